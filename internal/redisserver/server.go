@@ -1,0 +1,80 @@
+// Package redisserver starts a private Redis that listens on a unix socket only and saves nothing.
+package redisserver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+
+	"github.com/cachecheck/cachecheck/internal/tether"
+)
+
+// BinaryVariable is the environment variable that names the server's program.
+const BinaryVariable = "CACHECHECK_REDIS_SERVER"
+
+// ErrNotInstalled reports that there is no server to start.
+var ErrNotInstalled = errors.New("found neither redis-server nor valkey-server in PATH: install one " +
+	"(apt install redis-server, brew install redis, or conda install -c conda-forge redis-server), " +
+	"or set " + BinaryVariable + " to its path")
+
+// Server is a running private Redis.
+type Server struct {
+	// Socket is the path of the unix socket.
+	Socket string
+
+	process *tether.Process
+}
+
+// Start returns once the server listens. The context bounds only the start. Any settings, such as
+// "--requirepass", "secret", follow the defaults on the server's command line.
+func Start(ctx context.Context, settings ...string) (*Server, error) {
+	binary, err := findBinary()
+	if err != nil {
+		return nil, err
+	}
+	dir, err := tether.TempDir()
+	if err != nil {
+		return nil, fmt.Errorf("make a directory for %s: %w", binary, err)
+	}
+	s := &Server{Socket: filepath.Join(dir, "redis.sock")}
+	cmd := exec.Command(binary, append([]string{
+		"--port", "0", "--unixsocket", s.Socket, "--unixsocketperm", "700", "--dir", dir,
+		"--save", "", "--appendonly", "no", "--loglevel", "warning",
+	}, settings...)...)
+	if s.process, err = tether.Start(cmd, dir, syscall.SIGKILL); err == nil {
+		err = s.process.Await(ctx, s.listens)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("start %s: %w", binary, err)
+	}
+	return s, nil
+}
+
+// Stop ends the server and removes its directory. It may be called more than once.
+func (s *Server) Stop() { s.process.Stop() }
+
+func (s *Server) listens() bool {
+	conn, err := net.Dial("unix", s.Socket)
+	return err == nil && conn.Close() == nil
+}
+
+func findBinary() (string, error) {
+	if chosen := os.Getenv(BinaryVariable); chosen != "" {
+		path, err := exec.LookPath(chosen)
+		if err != nil {
+			return "", fmt.Errorf("%s: %w", BinaryVariable, err)
+		}
+		return path, nil
+	}
+	for _, name := range []string{"redis-server", "valkey-server"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path, nil
+		}
+	}
+	return "", ErrNotInstalled
+}

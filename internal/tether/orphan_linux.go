@@ -1,0 +1,7 @@
+package tether
+
+import "syscall"
+
+const kernelSignalsOrphans = true
+
+func signalOnParentDeath(attr *syscall.SysProcAttr, signal syscall.Signal) { attr.Pdeathsig = signal }

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"fmt"
 	"net/url"
 	"regexp"
 	"runtime"
@@ -78,7 +79,7 @@ func describe(closure *uintptr) *function {
 	for frame.Func == nil && more {
 		frame, more = frames.Next()
 	}
-	if onHeap(closure) {
+	if !readOnly(closure) {
 		return &function{opaque: "a func value that captures variables: " + frame.Function}
 	}
 	if frame.Func == nil {
@@ -93,12 +94,12 @@ func describe(closure *uintptr) *function {
 	}
 }
 
-// onHeap tells a closure from a func value without variables, which the linker allocates. For
-// such memory AddCleanup does nothing and returns the zero Cleanup.
-func onHeap(closure *uintptr) bool {
-	cleanup := runtime.AddCleanup(closure, func(int) {}, 0)
-	cleanup.Stop()
-	return cleanup != runtime.Cleanup{}
+// readOnly reports whether the linker put a func value among the constants, as it does with those
+// that have no variables. AddCleanup accepts any writable memory and panics for the rest.
+func readOnly(closure *uintptr) (constant bool) {
+	defer func() { constant = strings.Contains(fmt.Sprint(recover()), "not in allocated block") }()
+	runtime.AddCleanup(closure, func(int) {}, 0).Stop()
+	return false
 }
 
 // importPath undoes the linker's escaping, as in gopkg.in/yaml%2ev3.

@@ -58,7 +58,7 @@ func (s *Scanner) entries(key, value *plan, entries []entry) {
 	}
 	// Keys that are pointers can look alike, and then the values have to settle the order.
 	if len(entries) > 1 && !s.sort(entries, func(e entry) { s.value(key, e.key) }) && !s.sort(entries, whole) {
-		s.spend(0) // entries also look alike when there were too many to scan
+		s.spend(0) // the real cause, if the trials ran out of objects
 		s.giveUp("a map whose entries differ only in the address of their " + key.typ.String() + " key")
 		return
 	}

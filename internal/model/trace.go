@@ -45,6 +45,8 @@ type Step struct {
 	Caller string `json:"caller,omitempty"`
 	// Site is the file:line, in the code under test, of the command or source call.
 	Site string `json:"site,omitempty"`
+	// Source is the text of the line at Site, if the file could be read.
+	Source Text `json:"source,omitempty"`
 
 	// Words is what a start calls ("Get", key), ("Put", key, value), ("Delete", key); or what the
 	// source is asked: ("load", key), ("store", key, value), ("delete", key). For a message it is

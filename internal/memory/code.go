@@ -3,6 +3,7 @@ package memory
 import (
 	"fmt"
 	"net/url"
+	"reflect"
 	"regexp"
 	"runtime"
 	"slices"
@@ -82,15 +83,17 @@ func describe(closure *uintptr) *function {
 	if !readOnly(closure) {
 		return &function{opaque: "a func value that captures variables: " + frame.Function}
 	}
-	if frame.Func == nil {
-		return &function{opaque: "a func value without source: " + frame.Function}
+	// Line is that of the first instruction, which could belong to a literal inside the function.
+	start := reflect.ValueOf(frame).FieldByName("startLine")
+	symbol := frame.Function
+	if frame.Func == nil || !start.IsValid() || strings.Contains(symbol, "[") {
+		return &function{opaque: "a func value that is generic or has no source: " + symbol}
 	}
-	symbol, _, _ := strings.Cut(frame.Function, "[")
 	dir := strings.LastIndexByte(symbol, '/') + 1
 	base, _, _ := strings.Cut(symbol[dir:], ".")
 	return &function{
-		name: combine(xxhash.Sum64String(frame.Function), uint64(frame.Line)),
-		root: globals.Root{Package: importPath(symbol[:dir] + base), File: frame.File, Line: frame.Line},
+		name: combine(xxhash.Sum64String(symbol), uint64(start.Int())),
+		root: globals.Root{Package: importPath(symbol[:dir] + base), File: frame.File, Line: int(start.Int())},
 	}
 }
 

@@ -216,6 +216,7 @@ func TestOpaque(t *testing.T) {
 		want string
 	}{
 		{func() { n++ }, "captures"},
+		{scan[node], "generic"},
 		{ticker.Stop, "captures"},
 		{reflect.MakeFunc(reflect.TypeFor[func()](), nil).Interface(), "captures"},
 		{time.NewTimer(time.Hour), "pending"},

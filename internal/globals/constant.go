@@ -1,0 +1,113 @@
+package globals
+
+import (
+	"go/ast"
+	"go/token"
+	"slices"
+	"strings"
+)
+
+// constancy says how far a value is known never to change.
+type constancy int
+
+const (
+	unknown   constancy = iota
+	scalar              // unless a pointer method is called on its variable
+	immutable           // whatever is called on it
+)
+
+// immutableMakers return values that no method changes.
+var immutableMakers = []string{
+	"errors.New", "errors.Join", "fmt.Errorf", "regexp.MustCompile", "regexp.MustCompilePOSIX", goRedis + ".NewScript",
+}
+
+// constants are the values of trusted packages that may go into a constant, beside errors.
+var constants = []string{
+	"time.Nanosecond", "time.Microsecond", "time.Millisecond", "time.Second", "time.Minute", "time.Hour",
+	"io.EOF", "context.Canceled", "context.DeadlineExceeded", goRedis + ".Nil", goRedis + ".TxFailedErr",
+}
+
+// harmless reports whether a package-level variable is clearly constant, given one more use of it.
+func (l *loader) harmless(d declaration, here use) bool {
+	if d.file.trusted {
+		return here < written
+	}
+	return l.variable(d, here, 0) != unknown
+}
+
+func (l *loader) variable(d declaration, here use, depth int) constancy {
+	const maxDepth = 16 // source that changed since it was compiled may hold a cycle
+	spec := d.node.(*ast.ValueSpec)
+	most := max(here, d.file.pkg.strongestUse(d.variable))
+	if most == written || len(spec.Values) != len(spec.Names) || depth > maxDepth {
+		return unknown
+	}
+	kind := l.value(d.file, spec.Values[slices.Index(spec.Names, d.variable)], depth+1)
+	if kind == scalar && most == selected {
+		return unknown
+	}
+	return kind
+}
+
+func (l *loader) value(f *file, expr ast.Expr, depth int) constancy {
+	all := func(kind constancy, operands ...ast.Expr) constancy {
+		if slices.ContainsFunc(operands, func(e ast.Expr) bool { return l.value(f, e, depth) == unknown }) {
+			return unknown
+		}
+		return kind
+	}
+	switch e := ast.Unparen(expr).(type) {
+	case *ast.BasicLit:
+		return scalar
+	case *ast.BinaryExpr:
+		return all(scalar, e.X, e.Y)
+	case *ast.UnaryExpr:
+		if e.Op != token.AND && e.Op != token.ARROW {
+			return all(scalar, e.X)
+		}
+	case *ast.CallExpr:
+		if name, _ := l.lookUp(f, e.Fun); slices.Contains(immutableMakers, name) {
+			return all(immutable, e.Args...)
+		}
+	case *ast.Ident, *ast.SelectorExpr:
+		return l.named(f, e, depth)
+	}
+	return unknown
+}
+
+func (l *loader) named(f *file, expr ast.Expr, depth int) constancy {
+	name, targets := l.lookUp(f, expr)
+	switch {
+	case len(targets) == 1 && targets[0].variable != nil:
+		return l.variable(targets[0], read, depth)
+	case len(targets) == 1:
+		if _, constant := targets[0].node.(*ast.GenDecl); constant {
+			return scalar
+		}
+	case strings.HasPrefix(name[strings.LastIndexByte(name, '.')+1:], "Err"):
+		return immutable
+	case name == "true", name == "false", slices.Contains(constants, name):
+		return scalar
+	}
+	return unknown
+}
+
+// lookUp returns the declarations that a name means. If it has none because it is predeclared or
+// from a trusted package, it returns its full name instead.
+func (l *loader) lookUp(f *file, expr ast.Expr) (name string, targets []declaration) {
+	var ref reference
+	switch e := expr.(type) {
+	case *ast.Ident:
+		ref.name = e
+	case *ast.SelectorExpr:
+		ref, _ = f.qualified(e)
+	}
+	if ref.name == nil {
+		return "", nil
+	}
+	targets, external, err := l.resolve(f, ref)
+	if err != nil || len(targets) > 0 {
+		return "", targets
+	}
+	return strings.TrimPrefix(external+"."+ref.name.Name, "."), nil
+}

@@ -1,0 +1,3 @@
+package assembly
+
+type T struct{}

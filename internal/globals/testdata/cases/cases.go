@@ -1,0 +1,136 @@
+// Package cases has types that are stateless (Good) and that are not (Bad).
+package cases
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"regexp"
+	"sync"
+	"time"
+	"unsafe"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/cachecheck/cachecheck/internal/globals/testdata/other-dir"
+	"github.com/cachecheck/cachecheck/strategies"
+)
+
+const prefix = "return "
+
+const (
+	first level = iota
+	second
+)
+
+var (
+	errMiss    = errors.New("miss")
+	errWrapped = fmt.Errorf("%w: %w", errMiss, strategies.ErrNotFound)
+	errOther   = other.ErrBusy
+	script     = redis.NewScript(prefix + "1")
+	pattern    = regexp.MustCompile("a")
+	ttl        = -5 * time.Second
+
+	count     int
+	mu        sync.Mutex
+	table           = map[string]int{}
+	assigned        = 1
+	pointed         = 1
+	ranged          = 1
+	bumped    tally = 1
+	greedy          = regexp.MustCompile("a")
+	errHolder       = fmt.Errorf("%w", &holder{})
+	callback        = func() {}
+)
+
+func elsewhere() *int {
+	(assigned) = 2
+	for ranged = range 3 {
+	}
+	greedy.Longest()
+	return &pointed
+}
+
+type (
+	tally  int
+	level  int
+	holder struct{ error }
+	helper struct{}
+	alias  = BadAliasMethod
+)
+
+func (t *tally) bump()       { *t++ }
+func (level) String() string { count++; return "" }
+func (helper) Close() error  { count++; return nil }
+func (alias) M()             { count++ }
+func indirect() io.Closer    { return helper{} }
+
+type (
+	GoodConstants struct{}
+	GoodShadow    struct{ count int }
+	GoodImport    struct{}
+	GoodHook      struct{ calls int }
+
+	BadWrite          struct{}
+	BadMutex          struct{}
+	BadMap            struct{}
+	BadAssigned       struct{}
+	BadPointed        struct{}
+	BadRanged         struct{}
+	BadPointerMethod  struct{}
+	BadRegexp         struct{}
+	BadError          struct{}
+	BadCallback       struct{}
+	BadInterface      struct{}
+	BadEmbedded       struct{ *helper }
+	BadAliasMethod    struct{}
+	BadConstantType   struct{}
+	BadLocalConstant  struct{}
+	BadImport         struct{}
+	BadImportWrite    struct{}
+	BadTrustedWrite   struct{}
+	BadUnsafe         struct{}
+	BadLateShadow     struct{}
+	BadGeneric[T any] struct{}
+	BadHookVariable   struct{}
+	BadHookReceiver   struct{ calls int }
+)
+
+func (GoodConstants) M() []any {
+	return []any{errMiss.Error(), errWrapped, errOther, script.Hash(), pattern.String(), ttl, rand.Int()}
+}
+func (g GoodShadow) M(table []int) { count := g.count; count++; table[0] = count }
+func (GoodShadow) mu()             {}
+func (GoodImport) M() int          { return other.Double(other.Limit) }
+func (h *GoodHook) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
+	return func(ctx context.Context, cmd redis.Cmder) error { h.calls++; return next(ctx, cmd) }
+}
+
+func (*BadWrite) M()               { count++ }
+func (BadMutex) M()                { mu.Lock() }
+func (BadMap) M() int              { return table[""] }
+func (BadAssigned) M() int         { return assigned }
+func (BadPointed) M() int          { return pointed }
+func (BadRanged) M() int           { return ranged }
+func (BadPointerMethod) M()        { bumped.bump() }
+func (BadRegexp) M() bool          { return greedy.MatchString("") }
+func (BadError) M() error          { return errHolder }
+func (BadCallback) M()             { callback() }
+func (BadInterface) M() error      { return indirect().Close() }
+func (BadConstantType) M() string  { return fmt.Sprint(second) }
+func (BadLocalConstant) M() string { const l level = 1; return fmt.Sprint(l) }
+func (BadImport) M()               { other.New().Add() }
+func (BadImportWrite) M()          { other.Limit++ }
+func (BadTrustedWrite) M()         { io.EOF = nil }
+func (BadUnsafe) M(n *int) any     { return unsafe.Pointer(n) }
+func (BadLateShadow) M() int       { count := count + 1; return count }
+func (*BadGeneric[T]) M()          { count++ }
+func (BadHookVariable) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
+	calls := 0
+	return func(ctx context.Context, cmd redis.Cmder) error { calls++; return next(ctx, cmd) }
+}
+func (h BadHookReceiver) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
+	return func(ctx context.Context, cmd redis.Cmder) error { h.calls++; return next(ctx, cmd) }
+}

@@ -1,0 +1,43 @@
+package strategies
+
+import (
+	"context"
+	"errors"
+	"fmt"
+)
+
+// load reads the row from the source. An absent row is an entry, not an error.
+func (c *cache) load(ctx context.Context, k key) (entry, error) {
+	if c.loadTimeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, c.loadTimeout, ErrLoadTimeout)
+		defer cancel()
+	}
+	start := c.clock.Now()
+	row, err := c.source.Load(ctx, k.row)
+	took := c.clock.Now().Sub(start)
+	c.observe(LoadTime, took)
+	switch {
+	case err == nil:
+		return entry{value: row.Value, version: row.Version, loadTime: took}, nil
+	case errors.Is(err, ErrNotFound):
+		return entry{absent: true, version: row.Version, loadTime: took}, nil
+	case errors.Is(context.Cause(ctx), ErrLoadTimeout):
+		return entry{}, fmt.Errorf("%w after %v", ErrLoadTimeout, c.loadTimeout)
+	}
+	return entry{}, err
+}
+
+// commit stores or deletes the row, and returns the change with its version.
+func (c *cache) commit(ctx context.Context, k key, change entry) (entry, error) {
+	var row Row
+	var err error
+	if change.absent {
+		row, err = c.source.(SourceDeleter).Delete(ctx, k.row)
+	} else {
+		row, err = c.source.Store(ctx, k.row, change.value)
+		change.value = row.Value
+	}
+	change.version = row.Version
+	return change, err
+}

@@ -98,7 +98,7 @@ func buildContext() *build.Context {
 }
 
 func list(format, pattern string) (string, error) {
-	out, err := origin.Go(context.Background(), []string{"GOPROXY=off"},
+	out, err := origin.Run(context.Background(), "go", []string{"GOPROXY=off"},
 		"list", "-find", "-tags="+strings.Join(origin.Tags(), ","), "-f", format, "--", pattern)
 	if err != nil {
 		return "", fmt.Errorf("no source for %s: %w", pattern, err)
@@ -178,7 +178,7 @@ func (l *loader) importsNamed(f *file, name string) ([]string, error) {
 				continue
 			}
 			p, err := l.load(importPath)
-			if err != nil {
+			if err != nil && likely {
 				return nil, err
 			}
 			if p == nil && likely || p != nil && p.name == name {

@@ -25,7 +25,11 @@ type reference struct {
 // isLocal reports whether the parser tied name to a declaration below the package level. Where it
 // cannot tell, as with the keys of a literal, the name is looked up in the package, which is safe.
 func (f *file) isLocal(name *ast.Ident) bool {
-	return name.Obj != nil && name.Obj != f.syntax.Scope.Lookup(name.Name) //nolint:staticcheck // see above
+	if name.Obj == nil {
+		return false
+	}
+	decl, _ := name.Obj.Decl.(ast.Node)
+	return !f.topLevel[decl]
 }
 
 // qualified returns e as a reference to another package, if it is one.
@@ -79,11 +83,14 @@ func (f *file) references(root ast.Node) (refs []reference) {
 				uses[n.X] = written
 			}
 		case *ast.Ident:
-			if f.isLocal(n) {
+			local := f.isLocal(n)
+			if local {
 				if decl, ok := n.Obj.Decl.(ast.Node); ok {
 					refs = append(refs, reference{name: n, local: f.withGroup(n, decl)})
 				}
-			} else if !declared[n] {
+			}
+			// The parser lets a type parameter hide a type from the rest of its group.
+			if !declared[n] && (!local || n.Obj.Kind == ast.Typ) {
 				refs = append(refs, reference{name: n, use: uses[n]})
 			}
 		}

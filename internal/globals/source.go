@@ -20,11 +20,12 @@ type pkg struct {
 }
 
 type file struct {
-	pkg     *pkg
-	syntax  *ast.File
-	trusted bool
-	imports []string            // under their own names
-	renamed map[string][]string // the other imports, by name
+	pkg      *pkg
+	syntax   *ast.File
+	trusted  bool
+	topLevel map[ast.Node]bool   // its package-level declarations
+	imports  []string            // under their own names
+	renamed  map[string][]string // the other imports, by name
 }
 
 type declaration struct {
@@ -41,7 +42,7 @@ func newPackage(importPath string, fset *token.FileSet) *pkg {
 }
 
 func (p *pkg) add(syntax *ast.File, trusted bool) {
-	f := &file{pkg: p, syntax: syntax, trusted: trusted, renamed: map[string][]string{}}
+	f := &file{pkg: p, syntax: syntax, trusted: trusted, topLevel: map[ast.Node]bool{}, renamed: map[string][]string{}}
 	p.name, p.files = syntax.Name.Name, append(p.files, f)
 	for _, spec := range syntax.Imports {
 		importPath := strings.Trim(spec.Path.Value, "\"`")
@@ -61,6 +62,7 @@ func (p *pkg) add(syntax *ast.File, trusted bool) {
 	for _, decl := range syntax.Decls {
 		switch decl := decl.(type) {
 		case *ast.FuncDecl:
+			f.topLevel[decl] = true
 			if decl.Recv == nil || len(decl.Recv.List) == 0 {
 				p.declare(decl.Name, declaration{file: f, node: decl})
 			} else {
@@ -75,6 +77,7 @@ func (p *pkg) add(syntax *ast.File, trusted bool) {
 
 func (p *pkg) addGroup(f *file, group *ast.GenDecl) {
 	for _, spec := range group.Specs {
+		f.topLevel[spec] = true
 		switch spec := spec.(type) {
 		case *ast.TypeSpec:
 			p.declare(spec.Name, declaration{file: f, node: spec})

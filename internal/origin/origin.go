@@ -50,10 +50,10 @@ func Setting(key string) string {
 // Tags returns the tags given to the build.
 func Tags() []string { return strings.Fields(strings.ReplaceAll(Setting("-tags"), ",", " ")) }
 
-// Go runs the go tool in Dir, with env added to the environment, and returns its trimmed output.
-func Go(ctx context.Context, env []string, args ...string) (string, error) {
+// Run runs a go tool in Dir, with env added to the environment, and returns its trimmed output.
+func Run(ctx context.Context, tool string, env []string, args ...string) (string, error) {
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, "go", args...)
+	cmd := exec.CommandContext(ctx, tool, args...)
 	cmd.Dir, cmd.Stderr = dir, &stderr
 	cmd.Env = append(append(cmd.Env, environ...), env...)
 	out, err := cmd.Output()

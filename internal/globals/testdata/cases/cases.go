@@ -98,6 +98,11 @@ type (
 	BadHookReceiver   struct{ calls int }
 )
 
+type (
+	earlier[helper any] struct{}
+	BadAfterGeneric     struct{ helper }
+)
+
 func (GoodConstants) M() []any {
 	return []any{errMiss.Error(), errWrapped, errOther, script.Hash(), pattern.String(), ttl, rand.Int()}
 }

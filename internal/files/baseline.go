@@ -78,19 +78,12 @@ func (b baseline) change(got model.Cell) string {
 	want, known := b[positionOf(got)]
 	switch {
 	case !known:
-		return "not in the baseline, got " + outcome(got)
+		return "not in the baseline, got " + rows.Outcome(got)
 	case want.Verdict != got.Verdict || want.Property != "" && want.Property != got.Property:
-		return "expected " + outcome(want) + ", got " + outcome(got)
+		return "expected " + rows.Outcome(want) + ", got " + rows.Outcome(got)
 	default:
 		return ""
 	}
-}
-
-func outcome(c model.Cell) string {
-	if c.Property == "" {
-		return rows.Escape(c.Verdict)
-	}
-	return rows.Escape(fmt.Sprintf("%s (%s)", c.Verdict, c.Property))
 }
 
 // DiffBaseline returns a line for each cell whose verdict or broken property changed, and for each
@@ -105,7 +98,7 @@ func DiffBaseline(want, got []model.Cell) []string {
 	}
 	for _, c := range want {
 		if _, ok := checked[positionOf(c)]; !ok {
-			lines = append(lines, fmt.Sprintf("%s: expected %s, but it was not checked", positionOf(c), outcome(c)))
+			lines = append(lines, fmt.Sprintf("%s: expected %s, but it was not checked", positionOf(c), rows.Outcome(c)))
 		}
 	}
 	return lines

@@ -47,7 +47,7 @@ func WriteJUnit(path string, cells, want []model.Cell) error {
 		if want != nil {
 			problem = wanted.change(c)
 		} else if c.Verdict == model.Violated || c.Verdict == model.Incomplete {
-			problem = outcome(c)
+			problem = rows.Outcome(c)
 		}
 		if problem != "" {
 			suite.Failures++

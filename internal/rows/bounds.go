@@ -8,7 +8,10 @@ import (
 )
 
 // Field is a named piece of text.
-type Field struct{ Name, Text string }
+type Field struct {
+	Name string `json:"name"`
+	Text string `json:"text"`
+}
 
 // Bounds spells the sizes, faults, times and seed of a scenario.
 func Bounds(s model.Scenario) []Field {

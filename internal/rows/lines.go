@@ -48,18 +48,27 @@ func (l Line) Phrase() string {
 	if l.Answer != "" {
 		phrase += " → " + l.Answer
 	}
-	switch {
-	case l.Mishap != "":
-		phrase += " (" + l.Mishap + ")"
-	case l.Kind == Arrival:
-		phrase += " (arrives)"
-	case l.Pending && l.Count == 0:
-		phrase += " (in flight)"
+	if note := l.Note(); note != "" {
+		phrase += " (" + note + ")"
 	}
 	if l.Count > 0 {
 		phrase += fmt.Sprintf(" ×%d", l.Count)
 	}
 	return phrase
+}
+
+// Note says why the line is not an ordinary exchange, or is "".
+func (l Line) Note() string {
+	switch {
+	case l.Mishap != "":
+		return l.Mishap
+	case l.Kind == Arrival:
+		return "arrives"
+	case l.Pending && l.Count == 0:
+		return "in flight"
+	default:
+		return ""
+	}
 }
 
 var mishaps = map[model.MoveKind]string{

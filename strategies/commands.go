@@ -21,11 +21,7 @@ func (c *cache) lookup(ctx context.Context, k key) (e entry, found bool, err err
 	if errors.Is(err, redis.Nil) {
 		return entry{}, false, nil
 	}
-	err = fromRedis(ctx, err)
-	if c.outage.mode == errorIsMiss && isOutage(err) {
-		err = nil
-	}
-	return entry{}, false, err
+	return entry{}, false, c.unlessFailOpen(fromRedis(ctx, err))
 }
 
 // accept decodes a cached value.
@@ -39,7 +35,7 @@ func (c *cache) accept(ctx context.Context, k key, text string) (e entry, found 
 		return e, true, nil
 	case c.undecodableIsMiss:
 		// Left in place, it would make a guarded fill stand down.
-		return entry{}, false, c.remove(ctx, k.cached)
+		return entry{}, false, c.unlessTolerated(c.remove(ctx, k.cached))
 	}
 	return entry{}, false, fmt.Errorf("%w: key %q: %w", ErrUndecodable, k.cached, err)
 }

@@ -22,21 +22,12 @@ var (
 	ErrCannotDelete = errors.New("cannot delete: the Source does not implement SourceDeleter")
 )
 
-// redisError tells a Redis failure from a source's, even if the source is another cache.
-type redisError struct{ cause error }
-
-func (e redisError) Error() string   { return fmt.Sprintf("%v: %v", ErrUnavailable, e.cause) }
-func (e redisError) Unwrap() []error { return []error{ErrUnavailable, e.cause} }
-
 // fromRedis marks a command's error as Redis's, unless the caller's context caused it.
 func fromRedis(ctx context.Context, err error) error {
 	if err == nil || errors.Is(err, ctx.Err()) {
 		return err
 	}
-	return redisError{err}
+	return fmt.Errorf("%w: %w", ErrUnavailable, err)
 }
 
-func isOutage(err error) bool {
-	_, ok := errors.AsType[redisError](err)
-	return ok
-}
+func isOutage(err error) bool { return errors.Is(err, ErrUnavailable) }

@@ -46,21 +46,17 @@ func (f leasedLoad) onMiss(ctx context.Context, c *cache, k key) (entry, error) 
 	looks.atOnce, looks.total = 1, cmp.Or(looks.total, c.lockTTL+takeoverTime)
 	lease := lock{name: k.lock(), token: c.newToken()}
 	var last claim
-	var behindWriter, behindReader time.Duration
+	var behindWriter time.Duration
+	var contended bool
 	for d := range looks.sleeps() {
-		switch last.answer {
-		case claimWriting:
-			behindWriter += d
-		case claimTaken:
-			if behindReader == 0 {
-				c.observe(LeaseContended, 0)
-			}
-			behindReader += d
-		}
 		err := c.sleep(ctx, d)
-		if err == nil {
-			last, err = f.claim(ctx, c, k, &lease)
+		if err != nil {
+			return entry{}, err
 		}
+		if last.answer == claimWriting {
+			behindWriter += d
+		}
+		last, err = f.claim(ctx, c, k, &lease)
 		switch {
 		case err != nil || last.answer == claimHit:
 			return last.row, err
@@ -68,6 +64,9 @@ func (f leasedLoad) onMiss(ctx context.Context, c *cache, k key) (entry, error) 
 			return f.lead(ctx, c, k, lease)
 		case last.answer == claimWriting && behindWriter >= c.writeWait:
 			return c.load(ctx, k)
+		case last.answer == claimTaken && !contended:
+			contended = true
+			c.observe(LeaseContended, 0)
 		}
 	}
 	if last.answer == claimWriting {
@@ -118,28 +117,3 @@ func (leasedLoad) lead(ctx context.Context, c *cache, k key, lease lock) (entry,
 	_ = lease.release(ctx, c) // or else it expires
 	return e, err
 }
-
-// unretried runs scripts without go-redis's retries.
-type unretried struct{ *redis.Client }
-
-func (u unretried) Eval(ctx context.Context, script string, keys []string, args ...any) *redis.Cmd {
-	return u.send(ctx, "eval", script, keys, args)
-}
-
-func (u unretried) EvalSha(ctx context.Context, sha string, keys []string, args ...any) *redis.Cmd {
-	return u.send(ctx, "evalsha", sha, keys, args)
-}
-
-func (u unretried) send(ctx context.Context, name, script string, keys []string, args []any) *redis.Cmd {
-	words := []any{name, script, len(keys)}
-	for _, k := range keys {
-		words = append(words, k)
-	}
-	cmd := redis.NewCmd(ctx, append(words, args...)...)
-	cmd.SetErr(u.Process(ctx, unretriedCmd{cmd}))
-	return cmd
-}
-
-type unretriedCmd struct{ *redis.Cmd }
-
-func (unretriedCmd) NoRetry() bool { return true }

@@ -61,6 +61,14 @@ func (c *cache) unlessTolerated(err error) error {
 	return err
 }
 
+// unlessFailOpen drops a Redis error that is to count as a miss.
+func (c *cache) unlessFailOpen(err error) error {
+	if c.outage.mode != errorIsMiss {
+		return err
+	}
+	return c.unlessTolerated(err)
+}
+
 // A fallback answers reads that Redis cannot.
 type fallback interface {
 	read(ctx context.Context, c *cache, k key) (entry, error)

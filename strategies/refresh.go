@@ -83,6 +83,9 @@ func (refresh) onMiss(ctx context.Context, c *cache, k key) (entry, error) {
 type nearExpiry struct{ refreshes flights }
 
 func (n *nearExpiry) onHit(ctx context.Context, c *cache, k key, cached entry) (entry, error) {
+	if cached.absent && c.negativeTTL <= c.refreshBelow { // every hit would reload it
+		return cached, nil
+	}
 	left, err := c.remaining(ctx, k)
 	if err != nil || left >= c.refreshBelow {
 		return cached, err

@@ -36,7 +36,6 @@ func (c *cache) commit(ctx context.Context, k key, change entry) (entry, error) 
 		row, err = c.source.(SourceDeleter).Delete(ctx, k.row)
 	} else {
 		row, err = c.source.Store(ctx, k.row, change.value)
-		change.value = row.Value
 	}
 	change.version = row.Version
 	return change, err

@@ -1,5 +1,12 @@
 // Package strategies defines what a cache looks like to the checker, and holds cache strategies
 // fit for production.
+//
+// Use [Fenced]. The others are protocols that tutorials teach, built faithfully with their flaws.
+// Unless its comment says otherwise, a strategy's values live 60 s, a write stores the row and then
+// deletes the key, and a Redis error fails the call.
+//
+// Each constructor panics on a bad setting; [New] returns an error instead. Every strategy is also a
+// [Deleter] and an [io.Closer].
 package strategies
 
 import (
@@ -52,8 +59,8 @@ type Row struct {
 type Env struct {
 	Redis  *redis.Client // a real go-redis client, with its retries on
 	Source Source
-	Clock  clock.Clock
-	Rand   *rand.Rand // safe for concurrent use
+	Clock  clock.Clock // nil: the wall clock
+	Rand   *rand.Rand  // safe for concurrent use; nil: a securely seeded generator
 
 	// Dialer reaches the same server as Redis, for code that builds its own client. Give that
 	// client a loopback IP literal as Addr. The checker sets it; this package does not use it.

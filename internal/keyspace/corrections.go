@@ -1,6 +1,7 @@
 package keyspace
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,31 +13,144 @@ func hasOption(args []string, names ...string) bool {
 	return slices.ContainsFunc(args, func(arg string) bool { return slices.Contains(names, strings.ToUpper(arg)) })
 }
 
-func (e *execution) set(c call) resp.Value {
-	options := c.args[len(c.required):]
-	if hasOption(options, "IFEQ", "IFNE", "IFDEQ", "IFDNE") {
-		refuse("SET IFEQ")
+var notAnInteger = failure("ERR value is not an integer or out of range")
+
+// parseInteger accepts what Redis does: no plus sign and no leading zero.
+func parseInteger(text string) (int64, bool) {
+	n, err := strconv.ParseInt(text, 10, 64)
+	return n, err == nil && strconv.FormatInt(n, 10) == text
+}
+
+// strictInteger spoils an integer that only miniredis would accept.
+func strictInteger(text string) string {
+	if _, ok := parseInteger(text); !ok {
+		return "not an integer"
 	}
-	e.ReadsClock = e.ReadsClock || hasOption(options, "EXAT", "PXAT")
-	return e.forward(c)
+	return text
 }
 
-func (e *execution) expire(c call) resp.Value {
-	e.ReadsTTL = e.ReadsTTL || hasOption(c.args[2:], "GT", "LT")
-	return e.forward(c)
+func (e *execution) getRange(c call) resp.Value {
+	start, _ := parseInteger(c.args[1])
+	end, _ := parseInteger(c.args[2])
+	reply := e.forward(c)
+	if reply.Kind == resp.Bulk && start < 0 && start > end {
+		return bulk("")
+	}
+	return reply
 }
 
-func (e *execution) scan(c call) resp.Value {
-	e.Scanned = true
-	for _, entry := range e.State.Entries {
-		e.touch(entry.Key)
+// incrementField adds the checks that miniredis leaves out of HINCRBY.
+func (e *execution) incrementField(c call) resp.Value {
+	amount, valid := parseInteger(c.args[2])
+	if field := e.store.do("HGET", c.args[0], c.args[1]); valid && field.Kind == resp.Bulk && !field.Null {
+		n, ok := parseInteger(field.Text)
+		if !ok {
+			return failure("ERR hash value is not an integer")
+		}
+		if (n+amount > n) != (amount > 0) {
+			return failure("ERR increment or decrement would overflow")
+		}
 	}
 	return e.forward(c)
 }
 
-func (e *execution) time(call) resp.Value {
-	now := e.request.Now
-	return resp.Strings(strconv.FormatInt(now.Unix(), 10), strconv.Itoa(now.Nanosecond()/1000))
+// hashValues keeps the values in the order of HKEYS, as Redis does. miniredis sorts them.
+func (e *execution) hashValues(c call) resp.Value {
+	reply := e.store.do("HGETALL", c.args[0])
+	var values []resp.Value
+	for pair := range slices.Chunk(reply.Items, 2) {
+		values = append(values, pair[1])
+	}
+	reply.Items = values
+	return reply
+}
+
+// combineSets sorts what miniredis returns in the random order of a Go map.
+func (e *execution) combineSets(c call) resp.Value {
+	reply := e.forward(c)
+	slices.SortFunc(reply.Items, func(a, b resp.Value) int { return strings.Compare(a.Text, b.Text) })
+	return reply
+}
+
+// listIndex answers LINDEX and LSET, for which Redis looks at the key before the index.
+func (e *execution) listIndex(c call) resp.Value {
+	if e.store.db.Type(c.args[0]) != "list" {
+		c.args[1] = "0"
+	}
+	return e.forward(c)
+}
+
+// plainScore matches the spellings of a score or a bound that Go and C read alike.
+var plainScore = regexp.MustCompile(`(?i)^\(?[-+]?(inf|(\d{1,99}(\.\d{0,99})?|\.\d{1,99})(e[-+]?\d\d?)?)$`)
+
+func (c call) checkScore(text string) {
+	if !plainScore.MatchString(text) {
+		refuse("%s with the score %q", c.name, text)
+	}
+}
+
+func (e *execution) sortedAdd(c call) resp.Value {
+	pairs := c.args[1:]
+	for len(pairs) > 0 && hasOption(pairs[:1], "NX", "XX", "GT", "LT", "CH", "INCR") {
+		pairs = pairs[1:]
+	}
+	for pair := range slices.Chunk(pairs, 2) {
+		c.checkScore(pair[0])
+	}
+	return e.forward(c)
+}
+
+// sortedRange answers ZRANGE and Z[REV]RANGEBYSCORE.
+func (e *execution) sortedRange(c call) resp.Value {
+	options := c.args[3:]
+	if hasOption(options, "BYLEX") {
+		refuse("%s BYLEX", c.name)
+	}
+	for i, option := range options {
+		if !hasOption(options[i:i+1], "BYSCORE", "REV", "LIMIT", "WITHSCORES") {
+			options[i] = strictInteger(option)
+		}
+	}
+	for i := 1; i <= 2 && c.name == "ZRANGE"; i++ {
+		if hasOption(options, "BYSCORE") {
+			c.checkScore(c.args[i])
+		} else {
+			c.args[i] = strictInteger(c.args[i])
+		}
+	}
+	return e.forward(c)
+}
+
+// maxBitOffset keeps a bitmap, which every state holds a copy of, within 1 MB.
+const maxBitOffset = 8 << 20
+
+func (e *execution) setBit(c call) resp.Value {
+	offset, _ := parseInteger(c.args[1])
+	if offset > maxBitOffset {
+		refuse("SETBIT beyond 1 MB")
+	}
+	old := e.store.do("GETBIT", c.args[0], c.args[1])
+	length, _ := parseInteger(e.store.do("STRLEN", c.args[0]).Text)
+	if old.Text == c.args[2] && offset/8 < length {
+		return old // to Redis, this is no write
+	}
+	return e.forward(c)
+}
+
+func (e *execution) rank(c call) resp.Value {
+	if len(c.args) > len(c.required) {
+		refuse("%s %s", c.name, c.args[2]) // Redis 7.0 has no WITHSCORE
+	}
+	return e.forward(c)
+}
+
+func (e *execution) trim(c call) resp.Value {
+	before := e.store.do("LLEN", c.args[0])
+	reply := e.forward(c)
+	if reply.Kind == resp.Status && before.Text != "0" && before.Text == e.store.do("LLEN", c.args[0]).Text && e.watched(c.args[0]) {
+		refuse("an LTRIM that removes nothing from a watched list") // a write to Redis, but not to Valkey
+	}
+	return reply
 }
 
 func (e *execution) publish(c call) resp.Value {

@@ -15,11 +15,12 @@ type Machine struct {
 	store   *store
 	lua     *luavm.VM                // made for the first script
 	scripts map[string]*luavm.Script // by body
+	touched map[string]bool          // by the request in progress
 }
 
 // NewMachine returns a machine, which opens no socket and keeps no goroutine.
 func NewMachine() *Machine {
-	return &Machine{store: newStore(), scripts: map[string]*luavm.Script{}}
+	return &Machine{store: newStore(), scripts: map[string]*luavm.Script{}, touched: map[string]bool{}}
 }
 
 // Close releases the machine.
@@ -30,19 +31,18 @@ func (m *Machine) Close() {
 
 // Exec returns what Redis does with r in state s. It depends on nothing else, and leaves s as it is.
 func (m *Machine) Exec(s State, r Request) (result Result) {
-	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case unsupported:
-			result = Result{State: s, Unsupported: string(cause)}
-		default:
-			m.store = newStore() // the old one may still hold its lock
-			m.closeLua()
-			result = Result{State: s, Unsupported: fmt.Sprintf("a command that crashes the model (%v)", cause)}
-		}
-	}()
-	m.store.reset(r.Now)
 	e := &execution{Machine: m, request: r, Result: Result{State: s}}
+	defer func() {
+		if cause := recover(); cause != nil {
+			e.Unsupported = explain(cause)
+			m.closeLua()
+			m.store = newStore() // after a crash, the old one may still hold its lock
+		}
+		slices.Sort(e.Touched)
+		result = e.Result
+	}()
+	m.store.reset()
+	clear(m.touched)
 	e.Reply = e.serve(r.Commands)
 	e.commit()
 	return e.Result
@@ -68,6 +68,14 @@ type unsupported string
 
 func refuse(format string, args ...any) { panic(unsupported(fmt.Sprintf(format, args...))) }
 
+// explain returns the text of Result.Unsupported for a panic.
+func explain(cause any) string {
+	if name, ok := cause.(unsupported); ok {
+		return string(name)
+	}
+	return fmt.Sprintf("a command that crashes the model (%v)", cause)
+}
+
 // execution is one request in progress. Its State.Entries are the old ones until commit.
 type execution struct {
 	*Machine
@@ -78,9 +86,10 @@ type execution struct {
 
 // touch copies a key into the store when the request first names it.
 func (e *execution) touch(key string) {
-	if slices.Contains(e.Touched, key) {
+	if e.touched[key] {
 		return
 	}
+	e.touched[key] = true
 	e.Touched = append(e.Touched, key)
 	if i, found := e.State.find(key); found {
 		e.store.load(e.State.Entries[i])
@@ -89,7 +98,6 @@ func (e *execution) touch(key string) {
 
 // commit copies the written keys out of the store.
 func (e *execution) commit() {
-	slices.Sort(e.Touched)
 	if len(e.written) == 0 {
 		return
 	}

@@ -3,7 +3,6 @@ package keyspace
 import (
 	"errors"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/cachecheck/cachecheck/internal/keyspace/luavm"
@@ -109,12 +108,8 @@ type scriptClient struct {
 
 func (s *scriptClient) call(words []string) (reply resp.Value, err error) {
 	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case unsupported:
-			err = errors.New(string(cause))
-		default:
-			panic(cause)
+		if cause := recover(); cause != nil {
+			err = errors.New(explain(cause))
 		}
 	}()
 	c := parse(words)
@@ -123,19 +118,11 @@ func (s *scriptClient) call(words []string) (reply resp.Value, err error) {
 		return failure("ERR Wrong number of args calling Redis command from script"), nil
 	case c.flags&noScript != 0:
 		return failure("ERR This Redis command is not allowed from script"), nil
-	case c.flags&writes != 0 && s.readOnly:
+	case s.readOnly && (c.flags&writes != 0 || c.name == "PUBLISH"):
 		return failure("ERR Write commands are not allowed from read-only scripts."), nil
 	case c.flags&grows != 0 && s.request.Full && !s.wrote:
 		return s.outOfMemory(), nil
 	}
 	s.wrote = s.wrote || c.flags&writes != 0
 	return s.run(c), nil
-}
-
-var notAnInteger = failure("ERR value is not an integer or out of range")
-
-// parseInteger accepts what Redis does: no plus sign and no leading zero.
-func parseInteger(text string) (int64, bool) {
-	n, err := strconv.ParseInt(text, 10, 64)
-	return n, err == nil && strconv.FormatInt(n, 10) == text
 }

@@ -3,9 +3,7 @@ package keyspace
 import (
 	"bufio"
 	"bytes"
-	"maps"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/alicebob/miniredis/v2"
@@ -36,6 +34,7 @@ func newStore() *store {
 	}
 	conn.Close()
 	s.redis.Server().Close()
+	s.redis.SetTime(time.Unix(0, 0)) // it is given only relative times, so any fixed one will do
 	s.db = s.redis.DB(0)
 	s.peer = server.NewPeer(bufio.NewWriterSize(&s.output, 256))
 	return s
@@ -43,10 +42,9 @@ func newStore() *store {
 
 func (s *store) close() { s.redis.Close() }
 
-func (s *store) reset(now time.Time) {
+func (s *store) reset() {
 	s.db.FlushDB()
 	s.loadedTTLs = s.loadedTTLs[:0]
-	s.redis.SetTime(now.Truncate(time.Millisecond))
 }
 
 func (s *store) do(words ...string) resp.Value {
@@ -60,7 +58,8 @@ func (s *store) do(words ...string) resp.Value {
 	return reply
 }
 
-// watchWrites runs f and reports whether it wrote key, even with the value that was there.
+// watchWrites returns a function that reports whether key has been written since, even with the
+// value that was there.
 func (s *store) watchWrites(key string) (written func() bool) {
 	var output bytes.Buffer
 	watcher := server.NewPeer(bufio.NewWriterSize(&output, 32))
@@ -85,7 +84,8 @@ func (s *store) load(e Entry) {
 	}
 	if e.TTL != NoTTL {
 		s.loadedTTLs = append(s.loadedTTLs, e.TTL)
-		roundedUp := (e.TTL + time.Millisecond - 1).Truncate(time.Millisecond)
+		// Redis's clock has microseconds, and a millisecond that has begun counts as left.
+		roundedUp := (e.TTL + time.Millisecond - time.Microsecond).Truncate(time.Millisecond)
 		s.db.SetTTL(e.Key, roundedUp+time.Duration(len(s.loadedTTLs)))
 	}
 }
@@ -104,10 +104,8 @@ func (s *store) entry(key string) (e Entry, exists bool) {
 	case "list":
 		e.Items = s.do("LRANGE", key, "0", "-1").Words()
 	case "zset":
-		scores, _ := s.db.SortedSet(key) // its type is known
-		for _, member := range slices.Sorted(maps.Keys(scores)) {
-			e.Items = append(e.Items, member, strconv.FormatFloat(scores[member], 'f', -1, 64))
-		}
+		pairs := slices.Chunk(s.do("ZRANGE", key, "0", "-1", "WITHSCORES").Words(), 2)
+		e.Items = slices.Concat(slices.SortedFunc(pairs, slices.Compare)...)
 	}
 	if position := e.TTL % time.Millisecond; position > 0 {
 		e.TTL = s.loadedTTLs[position-1]

@@ -16,7 +16,7 @@ func (e *execution) serve(commands [][]string) string {
 	for _, words := range commands {
 		c := parse(words)
 		var reply resp.Value
-		switch rejection, rejected := e.admit(c, open != nil); {
+		switch rejection, rejected := e.admit(c); {
 		case rejected:
 			reply = rejection
 			if open != nil {
@@ -48,11 +48,11 @@ type transaction struct {
 }
 
 // admit makes the checks that come before a client's command is run or queued.
-func (e *execution) admit(c call, queueing bool) (rejection resp.Value, rejected bool) {
+func (e *execution) admit(c call) (rejection resp.Value, rejected bool) {
 	if !c.hasArity() {
 		return c.arityError(), true
 	}
-	if e.request.Full && (c.flags&grows != 0 || queueing && c.name != "EXEC" && c.name != "DISCARD") {
+	if e.request.Full && c.flags&grows != 0 {
 		return e.outOfMemory(), true
 	}
 	return resp.Value{}, false
@@ -115,6 +115,24 @@ func (e *execution) dropWatches() (dirty bool) {
 	}
 	e.State.Watches = others
 	return dirty
+}
+
+// watched reports whether a write to key would dirty a watch.
+func (e *execution) watched(key string) bool {
+	return slices.ContainsFunc(e.State.Watches, func(w Watch) bool { return w.Key == key && !w.Dirty })
+}
+
+// guardWatches returns a function that dirties the watches on key if it has been written since.
+func (e *execution) guardWatches(key string) func() {
+	if !e.watched(key) {
+		return func() {}
+	}
+	written := e.store.watchWrites(key)
+	return func() {
+		if written() {
+			e.State.Watches = dirtied(e.State.Watches, key)
+		}
+	}
 }
 
 func dirtied(watches []Watch, key string) []Watch {

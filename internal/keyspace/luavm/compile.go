@@ -5,11 +5,10 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"reflect"
+	"slices"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
-	"github.com/yuin/gopher-lua/ast"
 	"github.com/yuin/gopher-lua/parse"
 )
 
@@ -18,15 +17,11 @@ type Script struct {
 	SHA   string
 	Err   error // why it cannot run, if it cannot
 	proto *lua.FunctionProto
+	// sharesVariable says that some variable may be both captured by a function and reassigned.
+	sharesVariable bool
 }
 
 const chunkName = "user_script"
-
-// Globals that compiled code calls. No script can spell their names.
-const (
-	textOperand   = "(text)"
-	numberOperand = "(number)"
-)
 
 // Compile compiles a script.
 func Compile(body string) *Script {
@@ -35,57 +30,35 @@ func Compile(body string) *Script {
 		s.Err = errors.New("a Lua script with #! flags")
 		return s
 	}
-	chunk, err := parse.Parse(strings.NewReader(body), chunkName)
-	if err == nil {
-		rewrite(reflect.ValueOf(chunk))
-		s.proto, err = lua.Compile(chunk, chunkName)
-	}
-	if err != nil {
+	if err := s.compile(body); err != nil {
 		s.Err = fmt.Errorf("a Lua script that does not compile (%s)", strings.Join(strings.Fields(err.Error()), " "))
 	}
 	return s
 }
 
+func (s *Script) compile(body string) error {
+	chunk, err := parse.Parse(strings.NewReader(body), chunkName)
+	if err != nil {
+		return err
+	}
+	assigned, err := rewrite(chunk)
+	if err != nil {
+		return err
+	}
+	if s.proto, err = lua.Compile(chunk, chunkName); err != nil {
+		return err
+	}
+	s.sharesVariable = captures(s.proto, assigned)
+	return nil
+}
+
+// captures reports whether f, or a function inside it, captures a variable with one of the names.
+func captures(f *lua.FunctionProto, names []string) bool {
+	return slices.ContainsFunc(f.DbgUpvalues, func(name string) bool { return slices.Contains(names, name) }) ||
+		slices.ContainsFunc(f.FunctionPrototypes, func(inner *lua.FunctionProto) bool { return captures(inner, names) })
+}
+
 func sha1Hex(text string) string {
 	sum := sha1.Sum([]byte(text))
 	return hex.EncodeToString(sum[:])
-}
-
-// rewrite routes the conversions between numbers and strings that operators make through our own
-// functions, since gopher-lua makes them by Go's rules. Its ast package has no walker.
-func rewrite(v reflect.Value) {
-	switch v.Kind() {
-	case reflect.Slice:
-		for i := range v.Len() {
-			rewrite(v.Index(i))
-		}
-	case reflect.Struct:
-		for field, value := range v.Fields() {
-			if !field.Anonymous {
-				rewrite(value)
-			}
-		}
-	case reflect.Interface:
-		rewrite(v.Elem())
-	case reflect.Pointer:
-		rewrite(v.Elem())
-		switch node := v.Interface().(type) {
-		case *ast.StringConcatOpExpr:
-			node.Lhs, node.Rhs = through(textOperand, node.Lhs), through(textOperand, node.Rhs)
-		case *ast.ArithmeticOpExpr:
-			node.Lhs, node.Rhs = through(numberOperand, node.Lhs), through(numberOperand, node.Rhs)
-		case *ast.UnaryMinusOpExpr:
-			node.Expr = through(numberOperand, node.Expr)
-		}
-	}
-}
-
-func through(global string, operand ast.Expr) ast.Expr {
-	name := &ast.IdentExpr{Value: global}
-	call := &ast.FuncCallExpr{Func: name, Args: []ast.Expr{operand}, AdjustRet: true}
-	for _, node := range []ast.Expr{name, call} {
-		node.SetLine(operand.Line())
-		node.SetLastLine(operand.LastLine())
-	}
-	return call
 }

@@ -18,9 +18,9 @@ func (vm *VM) redisLibrary() map[string]lua.LValue {
 			return vm.fromReply(reply)
 		}),
 		"pcall":              vm.wrap(func(l *lua.LState) lua.LValue { return vm.fromReply(vm.command(l)) }),
-		"status_reply":       vm.wrap(func(l *lua.LState) lua.LValue { return vm.tagged("ok", l.CheckString(1)) }),
+		"status_reply":       vm.wrap(func(l *lua.LState) lua.LValue { return vm.tagged("ok", vm.message(l)) }),
 		"error_reply":        vm.wrap(vm.errorTable),
-		"sha1hex":            vm.wrap(func(l *lua.LState) lua.LValue { return lua.LString(sha1Hex(lua.LVAsString(asText(l.CheckAny(1))))) }),
+		"sha1hex":            vm.typed("s", one(func(l *lua.LState) lua.LValue { return lua.LString(sha1Hex(lua.LVAsString(onlyArgument(l)))) })),
 		"replicate_commands": vm.wrap(func(*lua.LState) lua.LValue { return lua.LTrue }),
 		"log":                vm.state.NewFunction(func(*lua.LState) int { return 0 }),
 		"LOG_DEBUG":          lua.LNumber(0),
@@ -41,7 +41,7 @@ func (vm *VM) command(l *lua.LState) resp.Value {
 		case lua.LString:
 			words[i] = string(arg)
 		case lua.LNumber:
-			words[i] = formatNumber(arg, 17)
+			words[i] = vm.formatNumber(arg, 17)
 		default:
 			return resp.Value{Kind: resp.Error, Text: "ERR Lua redis lib command arguments must be strings or integers"}
 		}
@@ -56,9 +56,18 @@ func (vm *VM) command(l *lua.LState) resp.Value {
 
 // errorTable is redis.error_reply, which gives a code to a message of one word.
 func (vm *VM) errorTable(l *lua.LState) lua.LValue {
-	text := strings.TrimPrefix(l.CheckString(1), "-")
+	text := strings.TrimPrefix(vm.message(l), "-")
 	if !strings.Contains(text, " ") {
 		text = "ERR " + text
 	}
 	return vm.tagged("err", text)
+}
+
+// message returns the one argument of redis.status_reply or redis.error_reply.
+func (vm *VM) message(l *lua.LState) string {
+	text, ok := l.Get(1).(lua.LString)
+	if !ok || l.GetTop() != 1 {
+		vm.abort("Lua redis.status_reply or redis.error_reply without exactly one string")
+	}
+	return string(text)
 }

@@ -48,6 +48,7 @@ func (vm *VM) fromReply(v resp.Value) lua.LValue {
 		n, _ := parseNumber(v.Text)
 		return n
 	case v.Kind == resp.Bulk:
+		vm.spend(len(v.Text))
 		return lua.LString(v.Text)
 	}
 	t := vm.state.CreateTable(len(v.Items), 0)
@@ -60,6 +61,7 @@ func (vm *VM) fromReply(v resp.Value) lua.LValue {
 func (vm *VM) toReply(v lua.LValue, depth int) resp.Value {
 	switch v := v.(type) {
 	case lua.LString:
+		vm.spend(len(v))
 		return resp.Value{Kind: resp.Bulk, Text: string(v)}
 	case lua.LNumber:
 		return resp.Value{Kind: resp.Integer, Text: strconv.FormatInt(vm.truncate(v), 10)}
@@ -109,10 +111,13 @@ func (vm *VM) truncate(n lua.LNumber) int64 {
 }
 
 // errorReply is the reply of a script that raised an error.
-func errorReply(raised lua.LValue, sha string) resp.Value {
+func (vm *VM) errorReply(raised lua.LValue) resp.Value {
 	text, ok := tagOf(raised, "err")
 	if !ok {
+		if !lua.LVCanConvToString(raised) {
+			vm.refuse("a Lua error of type %s", raised.Type())
+		}
 		text = "ERR " + lua.LVAsString(raised)
 	}
-	return resp.Value{Kind: resp.Error, Text: oneLine.Replace(text) + " script: " + sha}
+	return resp.Value{Kind: resp.Error, Text: oneLine.Replace(text) + " script: " + vm.script.SHA}
 }

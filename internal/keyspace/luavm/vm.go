@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
+	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -15,7 +17,9 @@ import (
 // Limits on one run. They count work and not time, so that a run always ends the same way.
 const (
 	maxInstructions = 1_000_000
-	maxTextBytes    = 64 << 20 // of all the strings built
+	maxBytes        = 64 << 20 // of all the strings built and tables measured
+	maxUnpacked     = 7000     // Redis stops at about 8000
+	maxIndex        = 100_000  // gopher-lua allocates every slot below an index
 	maxDepth        = 60       // of nested tables
 )
 
@@ -25,7 +29,7 @@ type Caller func(words []string) (resp.Value, error)
 // VM runs scripts one at a time. No run leaves anything behind for the next.
 type VM struct {
 	state       *lua.LState
-	functions   map[string]lua.LValue
+	globals     map[string]lua.LValue
 	libraries   map[string]*lua.LTable // the metatable of each library's read-only view
 	globalsMeta *lua.LTable
 	null        *lua.LUserData // cjson.null
@@ -34,10 +38,11 @@ type VM struct {
 
 // run is what a VM knows of the script in progress.
 type run struct {
+	script       *Script
 	call         Caller
 	keys, args   *lua.LTable
 	instructions int
-	textBytes    int
+	bytes        int
 	refusal      error
 }
 
@@ -56,19 +61,22 @@ func (vm *VM) Close() { vm.state.Close() }
 // Run returns a script's reply. An error names what the script needs and the VM lacks.
 func (vm *VM) Run(s *Script, keys, args []string, call Caller) (resp.Value, error) {
 	l := vm.state
-	vm.run = run{call: call, keys: vm.stringTable(keys), args: vm.stringTable(args)}
+	vm.run = run{script: s, call: call, keys: vm.stringTable(keys), args: vm.stringTable(args)}
 	defer l.SetTop(0)
 	main := l.NewFunctionFromProto(s.proto)
 	main.Env = vm.view(vm.globalsMeta)
 	l.Push(main)
 	var reply resp.Value
 	if err := vm.protect(0, 1); err != nil {
-		reply = errorReply(err, s.SHA)
+		reply = vm.errorReply(err)
 	} else {
 		reply = vm.toReply(l.Get(-1), 0)
 	}
 	return reply, vm.refusal
 }
+
+// address matches how gopher-lua prints a reference, which differs from run to run.
+var address = regexp.MustCompile(`(table|function|userdata): 0x`)
 
 // protect calls the function on the stack, and returns what it raised, if anything.
 func (vm *VM) protect(args, results int) lua.LValue {
@@ -78,6 +86,12 @@ func (vm *VM) protect(args, results int) lua.LValue {
 	}
 	if raised.Type == lua.ApiErrorPanic {
 		vm.refuse("a Lua script that crashes the model (%v)", raised.Object)
+	}
+	switch text := lua.LVAsString(raised.Object); {
+	case strings.HasSuffix(text, "stack overflow") || strings.HasSuffix(text, "registry overflow"):
+		vm.refuse("a Lua script that overflows the model's stack")
+	case address.MatchString(text):
+		vm.refuse("a Lua error that names an address")
 	}
 	return raised.Object
 }
@@ -95,11 +109,12 @@ func (vm *VM) abort(format string, args ...any) {
 	vm.state.RaiseError("refused")
 }
 
-// spend accounts for a string that is about to be built.
-func (vm *VM) spend(bytes int) {
-	if vm.textBytes += bytes; vm.textBytes > maxTextBytes {
-		vm.abort("a Lua script that builds over %d MB of strings", maxTextBytes>>20)
+// spend accounts for work that takes one instruction whatever its size.
+func (vm *VM) spend(bytes int) (affordable bool) {
+	if vm.bytes += bytes; vm.bytes > maxBytes {
+		vm.refuse("a Lua script that handles over %d MB of data", maxBytes>>20)
 	}
+	return vm.refusal == nil
 }
 
 // meter counts instructions: gopher-lua asks its context before each one.

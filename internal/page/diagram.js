@@ -23,7 +23,7 @@ function columnsOf(view) {
   const lifeline = (lane) => sourceEdge + 2 * lane;
   const redis = lifeline(lanes) + 2;
   const end = redis + tracks(view.redis);
-  const template = `5.6rem repeat(${tracks(view.source)}, 5.6rem) minmax(3rem, .7fr)
+  const template = `var(--gutter) repeat(${tracks(view.source)}, 5.6rem) minmax(4rem, 1.3fr)
     repeat(${2 * lanes}, minmax(4rem, 1fr)) minmax(5rem, 1.3fr) repeat(${tracks(view.redis)}, 6.2rem)`;
   return { source, sourceEdge, lifeline, redis, end, template };
 }
@@ -43,6 +43,7 @@ function drawDiagram(grid, view) {
     item.source ? [x.source, x.sourceEdge] : [x.redis, x.end];
   const slotted = (node, item) => {
     node.style.setProperty("--slot", item.slot ?? 0);
+    node.style.setProperty("--beside", item.beside ?? 0);
     return node;
   };
 
@@ -77,8 +78,7 @@ function drawDiagram(grid, view) {
       const ends = line.source ? [x.sourceEdge, x.lifeline(line.lane)] : [x.lifeline(line.lane), x.redis];
       put(slotted(drawArrow(line), line), ...ends, at);
     } else {
-      const [left, right] = laneOf(line);
-      put(slotted(element("div", `chip ${line.kind}`, line.text), line), left - 1, right + 1, at);
+      put(slotted(element("div", "stage", element("div", `chip ${line.kind}`, line.text)), line), ...laneOf(line), at);
     }
   }
 

@@ -90,7 +90,7 @@ addEventListener("keydown", (event) => {
   showStep(keyMoves[event.key]());
 });
 // Not on each step: browsers throttle the history when a key is held down.
-addEventListener("keyup", rememberStep);
+addEventListener("keyup", (event) => keyMoves[event.key] && rememberStep());
 byId("diagram").addEventListener("click", rememberStep);
 document.querySelector("nav").addEventListener("click", rememberStep);
 addEventListener("hashchange", showAddress);

@@ -54,7 +54,11 @@ func (v *timeline) addCalls(story *rows.Story) {
 				}
 				bars = nil
 			}
+			for len(bars) > 0 && bars[len(bars)-1] == nil {
+				bars = bars[:len(bars)-1]
+			}
 			l.Slot, running[l.Lane] = max(slot, 0), bars
+			l.Beside = max(len(bars)-1-l.Slot, 0)
 		}
 	}
 }
@@ -99,13 +103,13 @@ func (v *timeline) addShades(story *rows.Story) {
 	}
 }
 
-// addFlights joins each request to its delayed answer.
+// addFlights joins each request to its delayed answer, from the line after the request.
 func (v *timeline) addFlights(story *rows.Story) {
 	sent := map[*model.Step]int{}
 	for i, row := range story.Rows {
 		sent[row.Step] = v.Steps[i].main
 		if from, ok := sent[row.Request]; ok && row.Polls == nil {
-			v.Spans = append(v.Spans, span{Kind: "flight", Source: len(row.Request.Commands) == 0, From: from, To: v.Steps[i].main})
+			v.Spans = append(v.Spans, span{Kind: "flight", Source: len(row.Request.Commands) == 0, From: from + 1, To: v.Steps[i].main})
 		}
 	}
 }

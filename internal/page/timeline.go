@@ -42,8 +42,9 @@ type line struct {
 	Kind rows.Kind `json:"kind"`
 	// Lane is the place of the instance, from 1; 0 for Redis or time.
 	Lane    int    `json:"lane"`
-	Slot    int    `json:"slot,omitempty"` // of the call's bar
-	Call    int    `json:"call,omitempty"`
+	Slot    int    `json:"slot,omitempty"`   // of the call's bar
+	Beside  int    `json:"beside,omitempty"` // bars to the right of the call's
+	Call    int    `json:"-"`
 	Text    string `json:"text"`
 	Answer  string `json:"answer,omitempty"`
 	Note    string `json:"note,omitempty"`

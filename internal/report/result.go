@@ -35,7 +35,7 @@ func headline(r model.Result) string {
 	case r.Verdict == model.Sampled:
 		return "no violation in " + rows.Count(r.Runs, "random schedule") + "; others may break a property"
 	case r.Verdict == model.Violated && r.Trace != nil:
-		return fmt.Sprintf("%s, by %s, in %s", rows.Escape(r.Trace.Property), rows.Subject(r.Trace), rows.Count(Steps(r.Trace), "step"))
+		return fmt.Sprintf("%s in %s (%s)", rows.Escape(r.Trace.Property), rows.Count(Steps(r.Trace), "step"), rows.Subject(r.Trace))
 	default:
 		return rows.Escape(r.Reason)
 	}

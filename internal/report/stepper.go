@@ -11,7 +11,10 @@ import (
 	"github.com/cachecheck/cachecheck/internal/rows"
 )
 
-const stepperKeys = "Enter or n: next, p: previous, a number: go there, q: quit"
+const (
+	stepperKeys = "Enter or n: next, p: previous, a number: go there, q: quit"
+	fieldWidth  = 8
+)
 
 // Step shows the trace one row at a time, with the state after it. It reads a command from each
 // line of in, and ends at "q", at the end of the input, or on stepping past the last row.
@@ -34,7 +37,7 @@ func Step(in io.Reader, out io.Writer, t *model.Trace, style Style) error {
 		next, known := destination(strings.ToLower(strings.TrimSpace(commands.Text())), at, total)
 		switch {
 		case !known:
-			text = style.paragraph(yellow, "", fmt.Sprintf("The steps go from 1 to %d. %s", total, stepperKeys))
+			text = style.paragraph(yellow, "", fmt.Sprintf("Steps: 1 to %d. %s", total, stepperKeys))
 		case next > total:
 			return nil
 		default:
@@ -63,13 +66,14 @@ func (t *table) frame(i int) string {
 	b.WriteString("\n" + t.header() + t.row(i) + "\n")
 	field := func(c colour, name, text string) {
 		if text != "" {
-			b.WriteString(t.style.paragraph(c, "  "+pad(name, 8), text))
+			b.WriteString(t.style.paragraph(c, "  "+pad(name, fieldWidth), text))
 		}
 	}
 	code := t.story.Code(t.story.Rows[i])
 	field(plain, "code", strings.TrimSpace(code.Site+"  "+code.Source))
 	for j, line := range code.Script {
-		field(faint, onFirst(j, "script"), line)
+		indent := min(len(line)-len(strings.TrimLeft(line, " ")), 16)
+		field(faint, pad(onFirst(j, "script"), fieldWidth+indent), line)
 	}
 	keys, sourceRows := t.story.StateAfter(i)
 	for _, part := range []struct {

@@ -56,7 +56,8 @@ func wrap(text string, width int, indent string) []string {
 		lines = append(lines, line)
 		line, used, fresh = indent, len(indent), true
 	}
-	for word := range strings.SplitSeq(text, " ") {
+	for word := range strings.SplitSeq(glue.Replace(text), " ") {
+		word = strings.ReplaceAll(word, "\u00a0", " ")
 		if !fresh && used+1+uniseg.StringWidth(word) > width {
 			newLine()
 		}
@@ -72,6 +73,9 @@ func wrap(text string, width int, indent string) []string {
 	}
 	return append(lines, line)
 }
+
+// glue keeps an arrow with its answer, and a note in one piece. Escaped text has no such spaces.
+var glue = strings.NewReplacer("→ ", "→\u00a0", "in flight", "in\u00a0flight")
 
 // gap is the spaces that bring text up to the width.
 func gap(text string, width int) string {

@@ -42,10 +42,10 @@ func newTable(story *rows.Story, style Style) *table {
 			t.timeWidth = max(t.timeWidth, uniseg.StringWidth(at))
 		}
 	}
-	siteWidth := t.shortenSites() + len(" ")
+	siteWidth := t.shortenSites()
 	n := max(len(story.Instances), 1)
 	t.bodyWidth = max(t.style.width()-t.numberWidth-t.timeWidth-3, narrowestColumn)
-	if t.siteColumn = siteWidth > 1 && (t.bodyWidth-siteWidth)/n >= roomyColumn; t.siteColumn {
+	if t.siteColumn = siteWidth > 0 && (t.bodyWidth-siteWidth)/n >= roomyColumn; t.siteColumn {
 		t.bodyWidth -= siteWidth
 	}
 	t.pitch = t.bodyWidth / n
@@ -167,9 +167,9 @@ func (t *table) place(line rows.Line, c colour) []string {
 	if !inLane {
 		return t.across(line.Phrase(), c)
 	}
-	phrase, width, after := line.Phrase(), t.pitch-2, len(t.story.Instances)-lane-1
+	phrase, width, after := line.Phrase(), t.pitch-3, len(t.story.Instances)-lane-1
 	if t.spills {
-		width, after = t.bodyWidth-lane*t.pitch-2, 0
+		width, after = t.bodyWidth-lane*t.pitch-3, 0
 	}
 	if t.labelled() {
 		phrase = fmt.Sprintf("i%d %s", line.Instance, phrase)
@@ -180,30 +180,28 @@ func (t *table) place(line rows.Line, c colour) []string {
 		site := t.siteColumn && i == 0 && line.Site != ""
 		text := t.lanes(lane, true) + t.style.paint(faint, border) + cell + t.lanes(after, site)
 		if site {
-			text += " " + t.style.paint(faint, line.Site)
+			text += t.style.paint(faint, line.Site)
 		}
 		placed = append(placed, text)
 	}
 	return placed
 }
 
-// cells wraps, paints and pads a phrase. Its site follows it, if sites have no column.
+// cells wraps and paints a phrase, and pads it to the width and a space. Its site follows it at the
+// right edge, if sites have no column.
 func (t *table) cells(phrase, site string, width int, c colour) []string {
 	texts := wrap(phrase, width, "  ")
+	sites := make([]string, len(texts))
+	if last := len(texts) - 1; !t.siteColumn && site != "" {
+		if gap(texts[last]+site, width) != "" {
+			sites = sites[:last]
+		}
+		sites = append(sites, wrap(site, width, "")...)
+		texts = append(texts, make([]string, len(sites)-len(texts))...)
+	}
 	cells := make([]string, len(texts))
 	for i, text := range texts {
-		cells[i] = t.style.paint(c, text) + gap(text, width)
-	}
-	if t.siteColumn || site == "" {
-		return cells
-	}
-	last := len(texts) - 1
-	if space := gap(texts[last]+site+" ", width); space != "" {
-		cells[last] = t.style.paint(c, texts[last]) + space + t.style.paint(faint, site) + " "
-		return cells
-	}
-	for _, text := range wrap(site, width, "") {
-		cells = append(cells, gap(text+" ", width)+t.style.paint(faint, text)+gap(text, min(width, uniseg.StringWidth(text)+1)))
+		cells[i] = t.style.paint(c, text) + gap(text+sites[i], width) + t.style.paint(faint, sites[i]) + " "
 	}
 	return cells
 }

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/cachecheck/cachecheck/internal/model"
 	"github.com/cachecheck/cachecheck/internal/resp"
@@ -110,6 +111,11 @@ func (sp *Speller) command(command []model.Text) string {
 	name, args := sp.Word(model.Text(nameOf(command))), command[1:]
 	if body, ok := sp.script(command); ok {
 		name, args = name+" <"+scriptLabel(body)+">", command[min(3, len(command)):]
+	} else if name == "SET" {
+		args = slices.Clone(args)
+		for i := 2; i < len(args); i++ {
+			args[i] = upper(args[i]) // NX, PX and their like
+		}
 	}
 	return strings.TrimSpace(name + " " + sp.Words(args))
 }
@@ -118,7 +124,15 @@ func nameOf(command []model.Text) string {
 	if len(command) == 0 {
 		return ""
 	}
-	return strings.ToUpper(string(command[0]))
+	return string(upper(command[0]))
+}
+
+// upper is for keywords. Unlike strings.ToUpper, it keeps bytes that are not UTF-8.
+func upper(word model.Text) model.Text {
+	if !utf8.ValidString(string(word)) {
+		return word
+	}
+	return model.Text(strings.ToUpper(string(word)))
 }
 
 // sentScript returns the script that a command carries.

@@ -2,7 +2,10 @@ package tracetest
 
 import (
 	"fmt"
+	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/cachecheck/cachecheck/internal/model"
 )
@@ -106,4 +109,9 @@ func Cells() []model.Cell {
 		{Strategy: "lease", Race: "leader-pause", Verdict: model.Violated, Property: "monotonic-reads", Trace: Faulty(1)},
 		{Strategy: "fenced", Race: "leader-pause", Verdict: model.Holds, Seconds: 1},
 	}
+}
+
+// IsInert says whether text holds only line ends and characters that a terminal simply prints.
+func IsInert(text string) bool {
+	return utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) })
 }

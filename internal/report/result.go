@@ -22,10 +22,14 @@ func Result(r model.Result, style Style) string {
 	if r.Trace == nil || len(r.Trace.Steps) == 0 {
 		return text
 	}
+	trace := *r.Trace
 	if r.Verdict != model.Violated {
 		text += "\nThe schedule so far:"
+		if strings.Contains(r.Reason, string(trace.Message)) {
+			trace.Message = ""
+		}
 	}
-	return text + "\n" + Trace(r.Trace, style)
+	return text + "\n" + Trace(&trace, style)
 }
 
 func headline(r model.Result) string {

@@ -20,7 +20,7 @@ type Row struct {
 	Request *model.Step
 	// State is Redis and the source after the row.
 	State *model.Snapshot
-	// Settled says that the settle time ended since the row before.
+	// Settled marks the first probe after the settle time.
 	Settled bool
 	// Polls are the idle rows that this one stands for.
 	Polls []Row
@@ -62,8 +62,8 @@ type operation struct{ instance, call, op int }
 
 func operationOf(s *model.Step) operation { return operation{s.Instance, s.Call, s.Op} }
 
-// IsRequest says whether the step is a command or a source call on its way out of an instance.
-func IsRequest(s *model.Step) bool {
+// isRequest says whether the step is a command or a source call on its way out of an instance.
+func isRequest(s *model.Step) bool {
 	switch s.Kind {
 	case model.Execute, model.Refuse, model.Swallow, model.ExecuteLoseReply, model.Delay,
 		model.ExecuteFull, model.FailSource, model.CommitAndFail, model.LoadLagging:
@@ -87,11 +87,13 @@ func joinReplies(steps []model.Step, state *model.Snapshot) []Row {
 		if joined[i] || isSilent(s) && i < len(steps)-1 {
 			continue
 		}
-		row := Row{Step: s, State: state, Settled: settled}
-		settled = false
-		if s.Kind == model.Deliver {
+		row := Row{Step: s, State: state}
+		switch {
+		case s.Kind == model.Start:
+			row.Settled, settled = settled, false
+		case s.Kind == model.Deliver:
 			row.Request = unanswered[operationOf(s)]
-		} else if IsRequest(s) {
+		case isRequest(s):
 			if j := promptReply(steps, joined, i); j > 0 {
 				row.Reply, joined[j] = &steps[j], true
 			} else {
@@ -147,7 +149,7 @@ func joinStarts(rows []Row) []Row {
 	kept := rows[:0]
 	for i, row := range rows {
 		if next := firstRequest(row, rows[i+1:]); next != nil {
-			next.Start, next.Settled = row.Step, next.Settled || row.Settled
+			next.Start, next.Settled = row.Step, row.Settled
 		} else {
 			kept = append(kept, row)
 		}
@@ -164,7 +166,7 @@ func firstRequest(row Row, following []Row) *Row {
 	for j := range min(len(following), lookahead) {
 		next := &following[j]
 		s := next.Step
-		if IsRequest(s) && s.At == start.At && s.Instance == start.Instance && s.Call == start.Call && next.Start == nil {
+		if isRequest(s) && s.At == start.At && s.Instance == start.Instance && s.Call == start.Call && next.Start == nil {
 			return next
 		}
 		if matters(s, start) || next.Reply != nil && matters(next.Reply, start) {

@@ -73,13 +73,13 @@ func (l Line) Note() string {
 
 var mishaps = map[model.MoveKind]string{
 	model.Refuse:           "Redis is down",
-	model.Swallow:          "never answered",
-	model.ExecuteLoseReply: "runs, but the reply is lost",
+	model.Swallow:          "Redis is down",
+	model.ExecuteLoseReply: "ran, but the reply is lost",
 	model.Delay:            "held up in the network",
 	model.ExecuteLate:      "runs late",
 	model.ExecuteFull:      "Redis is full",
-	model.FailSource:       "the source fails",
-	model.CommitAndFail:    "commits, but reports a failure",
+	model.FailSource:       "with no effect",
+	model.CommitAndFail:    "committed all the same",
 	model.LoadLagging:      "from a lagging replica",
 }
 
@@ -160,16 +160,21 @@ func (sp *Speller) mainLine(r Row) Line {
 	switch {
 	case s.Kind == model.Start:
 		line.Kind, line.Text = Call, line.Caller+" calls "+sp.Words(s.Words)
+	case s.Kind == model.Receive && s.Outcome != "":
+		line.Kind, line.Text, line.Answer = Arrival, "subscription", sp.Answer(s)
 	case s.Kind == model.Receive:
 		line.Kind, line.Text = Arrival, "message "+sp.Words(s.Words)
 	case s.Kind == model.Deliver:
 		line.Kind, line.Text, line.Answer = Arrival, sp.Request(r.Subject()), sp.Answer(s)
 		line.Source = len(r.Subject().Commands) == 0
-	case IsRequest(s) || s.Kind == model.ExecuteLate:
+	case isRequest(s) || s.Kind == model.ExecuteLate:
 		line.Kind, line.Text, line.Answer = Exchange, sp.Request(s), sp.Answer(s)
 		line.Mishap, line.Pending, line.Source = mishaps[s.Kind], r.Reply == nil, len(s.Commands) == 0
 		if line.Answer == "" && r.Reply != nil {
 			line.Answer = sp.Answer(r.Reply)
+		}
+		if s.Kind == model.ExecuteLoseReply && s.Reply != "" {
+			line.Mishap += ": " + sp.replies(s)
 		}
 	case faultPhrases[s.Kind] != "":
 		line.Kind, line.Text = Fault, sp.fault(s)

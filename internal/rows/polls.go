@@ -39,7 +39,7 @@ func isIdle(r Row) bool {
 	s := r.Step
 	ordinary := s.Kind == model.Execute || s.Kind == model.Deliver || s.Kind == model.Refuse || s.Kind == model.Swallow
 	return ordinary && len(r.Subject().Commands) > 0 && s.State == nil && len(s.Subscribers) == 0 &&
-		r.Start == nil && !r.Settled && len(r.Returns()) == 0
+		r.Start == nil && len(r.Returns()) == 0
 }
 
 // foldPolls turns each stretch of idle rows that repeat as time passes into one row.

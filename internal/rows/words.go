@@ -180,6 +180,10 @@ func (sp *Speller) Answer(s *model.Step) string {
 	if s.Outcome != "" {
 		return Escape(s.Outcome)
 	}
+	return sp.replies(s)
+}
+
+func (sp *Speller) replies(s *model.Step) string {
 	var replies []resp.Value
 	for rest := string(s.Reply); rest != ""; {
 		reply, after, err := resp.Cut(rest)

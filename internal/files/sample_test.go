@@ -1,0 +1,43 @@
+package files
+
+import (
+	"os"
+	"reflect"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/cachecheck/cachecheck/internal/model"
+)
+
+func manual() string { return string(must(os.ReadFile("../../docs/formats.md"))) }
+
+func TestTheManualsBaselineOpens(t *testing.T) {
+	example := regexp.MustCompile("(?s)```json(.*?)```").FindStringSubmatch(manual())[1]
+	if cells, err := ReadBaseline(saved(t, example)); err != nil || len(cells) != 2 {
+		t.Errorf("got %v, %v", cells, err)
+	}
+}
+
+func TestTheManualNamesEveryFieldAndKind(t *testing.T) {
+	var names []string
+	for kind := range model.LoseMessage + 1 {
+		names = append(names, kind.String())
+	}
+	for _, part := range []reflect.Type{
+		reflect.TypeFor[model.Trace](), reflect.TypeFor[model.Step](), reflect.TypeFor[model.Return](),
+		reflect.TypeFor[model.Key](), reflect.TypeFor[model.Row](), reflect.TypeFor[model.Subscription](),
+	} {
+		for _, field := range reflect.VisibleFields(part) {
+			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
+				names = append(names, name)
+			}
+		}
+	}
+	text := manual()
+	for _, name := range names {
+		if !strings.Contains(text, "`"+name+"`") {
+			t.Errorf("docs/formats.md does not mention %s", name)
+		}
+	}
+}

@@ -2,9 +2,11 @@ package realredis
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/cachecheck/cachecheck/internal/confine"
 	"github.com/cachecheck/cachecheck/internal/model"
@@ -18,13 +20,19 @@ type replayer struct {
 	guard *confine.Guard
 	conns map[string]*redisconn.Conn // by Step.Conn
 	timeline
-	replica map[string]entry // what Redis held when the replica stalled
+	replica *replica // nil unless one has stalled
+}
+
+// replica is what Redis held at some moment.
+type replica struct {
+	keys    map[string]entry
+	scripts confine.Scripts
 }
 
 var _ model.Server = (*Server)(nil)
 
-// Apply does to Redis what one step of a trace did, and compares the outcome with the step. It must
-// be given every step in order. The step need not be trusted.
+// Apply does to Redis what one step of a trace did, and returns an error that names the first
+// difference. It must be given every step in order. No step can reach a key that s did not make.
 func (s *Server) Apply(step model.Step) error {
 	if s.replay == nil {
 		if err := s.beginReplay(); err != nil {
@@ -52,14 +60,16 @@ func (s *Server) beginReplay() error {
 
 func (s *Server) endReplay() {
 	if s.replay != nil {
-		s.replay.hangUpAll()
+		for _, conn := range s.replay.conns {
+			_ = conn.Close()
+		}
 		_ = s.replay.keys.conn.Close()
 		s.replay = nil
 	}
 }
 
 func (r *replayer) apply(step model.Step) error {
-	// Any step may carry a later time: the ticks in which nothing expired need not be there.
+	// A step of any kind may carry a later time.
 	if step.Kind == model.Tick || step.At != r.now {
 		if err := r.moveTime(step); err != nil {
 			return err
@@ -78,15 +88,13 @@ func (r *replayer) apply(step model.Step) error {
 	case model.EvictKey, model.LoseLockKey:
 		return r.drop(step)
 	case model.OutageEndsEmpty:
-		r.hangUpAll()
-		r.guard.ForgetScripts()
-		return r.keys.removeAll()
+		return r.replaceServer(replica{})
 	case model.ReplicaStalls:
-		var err error
-		r.replica, err = r.keys.read()
+		keys, err := r.keys.read()
+		r.replica = &replica{keys, r.guard.Scripts()}
 		return err
 	case model.FailOver:
-		return r.failOver()
+		return r.failOver(step)
 	}
 	return nil
 }
@@ -102,14 +110,36 @@ func (r *replayer) drop(step model.Step) error {
 	return err
 }
 
-func (r *replayer) failOver() error {
+func (r *replayer) failOver(step model.Step) error {
 	if r.replica == nil {
 		return errors.New("the trace fails over before any replica has stalled")
 	}
-	replica := r.replica
+	promoted := *r.replica
 	r.replica = nil
-	maps.DeleteFunc(replica, func(_ string, e entry) bool { return r.due(e.expires) })
-	return r.keys.become(replica)
+	maps.DeleteFunc(promoted.keys, func(name string, e entry) bool {
+		inTrace := step.State != nil && slices.ContainsFunc(step.State.Keys, func(k model.Key) bool { return string(k.Name) == name })
+		return r.due(e.expires, !inTrace)
+	})
+	return r.replaceServer(promoted)
+}
+
+// replaceServer stands for a restart or a failover. The old server's watches went with it, so no
+// transaction that rests on one may commit: each such connection watches a key that then changes.
+func (r *replayer) replaceServer(with replica) error {
+	tripwire := r.keys.prefix + rand.Text()
+	for name, conn := range r.conns {
+		if name == "" {
+			continue
+		}
+		if _, err := conn.Do([]string{"WATCH", tripwire}); err != nil {
+			return err
+		}
+	}
+	if _, err := r.keys.conn.Do([]string{"SET", tripwire, ""}, []string{"DEL", tripwire}); err != nil {
+		return err
+	}
+	r.guard.SetScripts(with.scripts)
+	return r.keys.become(with.keys)
 }
 
 // entries returns the keys of a snapshot as Redis should hold them.

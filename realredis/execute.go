@@ -96,22 +96,16 @@ func (r *replayer) connection(name string) (*redisconn.Conn, error) {
 
 // releaseIfIdle closes a watching connection once the step has ended its watches.
 func (r *replayer) releaseIfIdle(step model.Step) {
-	if step.Conn != "" && sends(step, "EXEC", "DISCARD", "UNWATCH") {
+	if sends(step, "EXEC", "DISCARD", "UNWATCH") {
 		r.hangUp(step)
 	}
 }
 
-// hangUp closes the step's connection, which ends its watches.
+// hangUp closes the step's own connection, if it has one, which ends its watches.
 func (r *replayer) hangUp(step model.Step) {
-	if conn, open := r.conns[step.Conn]; open {
+	if conn, open := r.conns[step.Conn]; open && step.Conn != "" {
 		_ = conn.Close()
 		delete(r.conns, step.Conn)
-	}
-}
-
-func (r *replayer) hangUpAll() {
-	for name := range r.conns {
-		r.hangUp(model.Step{Conn: name})
 	}
 }
 

@@ -23,7 +23,13 @@ type timeline struct {
 
 func (t timeline) real(at time.Duration) int64 { return t.origin + at.Milliseconds() }
 
-func (t timeline) due(expires int64) bool { return expires != never && expires < t.real(t.now) }
+// due says whether a key's time has passed. Where a fraction of a millisecond decides, the trace does.
+func (t timeline) due(expires int64, goneInTrace bool) bool {
+	if t.slack != 0 && expires == t.real(t.now)-1 {
+		return goneInTrace
+	}
+	return expires != never && expires < t.real(t.now)
+}
 
 func (t timeline) near(a, b int64) bool { return max(a, b)-min(a, b) <= t.slack }
 
@@ -64,11 +70,7 @@ func (r *replayer) moveTime(step model.Step) error {
 	wanted := slices.Sorted(slices.Values(model.Convert[string](step.Expired)))
 	var due []string
 	for i, name := range names {
-		isDue := r.due(expires[i])
-		if r.slack != 0 && (expires[i] == r.real(r.now) || expires[i] == r.real(r.now)-1) {
-			isDue = slices.Contains(wanted, name) // it depends on fractions of a millisecond
-		}
-		if isDue {
+		if r.due(expires[i], slices.Contains(wanted, name)) {
 			due = append(due, name)
 		}
 	}

@@ -24,8 +24,8 @@ local function deadline(form, word)
 end
 
 -- The real expiry time 1 is long past.
-local function shifted(at, past)
-  return text(past and 1 or at + shift)
+local function shifted(at)
+  return text(at <= now and 1 or at + shift)
 end
 
 local function shiftOption(words, first)
@@ -35,7 +35,7 @@ local function shiftOption(words, first)
     if #form <= 4 and units[form] and (chosen or form) == form then
       chosen = form
       local at = deadline(form, words[i + 1])
-      if at then words[i], words[i + 1] = 'PXAT', shifted(at, at < now or at == now and words[1] == 'GETEX') end
+      if at then words[i], words[i + 1] = 'PXAT', shifted(at) end
     end
   end
 end
@@ -57,7 +57,7 @@ local function onVirtualTime(call, words)
   elseif units[name] then
     local at = deadline(name, words[3])
     if at and string.find(name, 'EXPIRE') then
-      words[1], words[3] = 'PEXPIREAT', shifted(at, at <= now)
+      words[1], words[3] = 'PEXPIREAT', shifted(at)
     elseif at and #words == 4 then
       words = {'SET', words[2], words[4], 'PXAT', shifted(at)}
     end

@@ -24,7 +24,7 @@ type Guard struct {
 	TrustScripts bool
 
 	mu      sync.Mutex
-	scripts map[string]script // by SHA-1: this guard's own script cache
+	scripts Scripts
 }
 
 // Clock is a moment of virtual time. Under it, a key that is to expire at the virtual time T gets

@@ -27,20 +27,33 @@ type script struct {
 	loaded  bool // by SCRIPT LOAD, and not merely left behind by EVAL
 }
 
-// ForgetScripts makes EVALSHA answer NOSCRIPT, as after a restart. The server's cache is untouched.
-func (g *Guard) ForgetScripts() { g.forget(func(script) bool { return true }) }
+// Scripts is a guard's own script cache, by SHA-1. It alone decides when EVALSHA answers NOSCRIPT,
+// so the server's cache never needs a flush.
+type Scripts map[string]script
 
-// ForgetEvaluated forgets only the scripts that EVAL left behind, as Redis may at any time.
-func (g *Guard) ForgetEvaluated() { g.forget(func(s script) bool { return !s.loaded }) }
+// Scripts returns a copy of the script cache.
+func (g *Guard) Scripts() Scripts {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return maps.Clone(g.scripts)
+}
+
+// SetScripts replaces the script cache.
+func (g *Guard) SetScripts(scripts Scripts) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.scripts = scripts
+}
+
+// ForgetEvaluated forgets the scripts that only EVAL left behind, as Redis may at any time.
+func (g *Guard) ForgetEvaluated() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	maps.DeleteFunc(g.scripts, func(_ string, s script) bool { return !s.loaded })
+}
 
 // Remember notes the script that the command would leave in the cache, if any, and sends nothing.
 func (g *Guard) Remember(command []string) { _, _ = g.Rewrite(command, nil) }
-
-func (g *Guard) forget(chosen func(script) bool) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	maps.DeleteFunc(g.scripts, func(_ string, s script) bool { return chosen(s) })
-}
 
 func (g *Guard) store(body string, loaded bool) (digest string, s script) {
 	sum := sha1.Sum([]byte(body))
@@ -53,7 +66,7 @@ func (g *Guard) store(body string, loaded bool) (digest string, s script) {
 	}
 	s.loaded = s.loaded || loaded
 	if g.scripts == nil {
-		g.scripts = map[string]script{}
+		g.scripts = Scripts{}
 	}
 	g.scripts[digest] = s
 	return digest, s

@@ -23,12 +23,13 @@ function columnsOf(view) {
   const lifeline = (lane) => sourceEdge + 2 * lane;
   const redis = lifeline(lanes) + 2;
   const end = redis + tracks(view.redis);
+  const crowded = lanes > 4;
   const template = `var(--gutter) repeat(${tracks(view.source)}, 5.6rem) minmax(4rem, 1.3fr)
-    repeat(${2 * lanes}, minmax(4rem, 1fr)) minmax(5rem, 1.3fr) repeat(${tracks(view.redis)}, 6.2rem)`;
-  return { source, sourceEdge, lifeline, redis, end, template };
+    repeat(${2 * lanes}, minmax(${crowded ? 1.1 : 2.9}rem, 1fr)) minmax(5rem, 1.3fr) repeat(${tracks(view.redis)}, 6.2rem)`;
+  return { source, sourceEdge, lifeline, redis, end, crowded, template };
 }
 
-// drawDiagram fills the grid, and returns the band of each step.
+// drawDiagram fills the grid, and returns the band and the last label of each step.
 function drawDiagram(grid, view) {
   const x = columnsOf(view);
   const lastLine = view.lines.length;
@@ -73,21 +74,22 @@ function drawDiagram(grid, view) {
   function drawLine(line, at) {
     if (!line.lane) {
       const text = [line.text, line.answer, line.note].filter(Boolean).join(" · ");
-      put(element("div", `event ${line.kind}`, element("span", "", text)), x.sourceEdge, x.redis, at);
+      return put(element("div", `event ${line.kind}`, element("span", "", text)), x.sourceEdge, x.redis, at);
     } else if (line.kind === "exchange" || line.kind === "arrival") {
       const ends = line.source ? [x.sourceEdge, x.lifeline(line.lane)] : [x.lifeline(line.lane), x.redis];
-      put(slotted(drawArrow(line), line), ...ends, at);
+      return put(slotted(drawArrow(line), line), ...ends, at);
     } else {
-      put(slotted(element("div", "stage", element("div", `chip ${line.kind}`, line.text)), line), ...laneOf(line), at);
+      return put(slotted(element("div", "stage", element("div", `chip ${line.kind}`, line.text)), line), ...laneOf(line), at);
     }
   }
 
   grid.replaceChildren();
+  grid.classList.toggle("crowded", x.crowded);
   grid.style.gridTemplateColumns = x.template;
   put(element("div", "masthead"), 1, x.end, headings, tracks);
   put(element("div", "opening"), 1, x.end, 0);
   view.instances?.forEach((instance, i) => {
-    put(element("div", "heading", `instance ${instance}`), ...laneOf({ lane: i + 1 }), headings);
+    put(element("div", "heading", `${x.crowded ? "i" : "instance "}${instance}`), ...laneOf({ lane: i + 1 }), headings);
     put(element("div", "lifeline"), ...laneOf({ lane: i + 1 }), 0, lastLine);
   });
   drawStore("source", view.source, x.source, x.sourceEdge);
@@ -96,7 +98,7 @@ function drawDiagram(grid, view) {
     const classes = `span ${span.kind}${span.open ? " open" : ""}${span.source ? " left" : ""}`;
     put(slotted(element("div", classes), span), ...laneOf(span), span.from, span.to);
   }
-  view.lines.forEach((line, i) => drawLine(line, i + 1));
+  const drawn = view.lines.map((line, i) => drawLine(line, i + 1));
   const bands = view.steps.map((step, i) => {
     const moved = step.time !== view.steps[i - 1]?.time;
     const time = element("span", moved ? "" : "same", step.time, optional("small", "", step.until && `to ${step.until}`));
@@ -106,5 +108,5 @@ function drawDiagram(grid, view) {
     bands.at(-1).classList.add("violation");
     put(element("div", "verdict", element("b", "", `✗ ${view.property} `), view.message), 1, x.end, lastLine + 1);
   }
-  return bands;
+  return { bands, labels: view.steps.map((step) => drawn[step.to - 1].firstChild) };
 }

@@ -26,7 +26,7 @@ function showTrace(trace) {
   byId("why").hidden = !view.advice;
   byId("message").classList.toggle("broken", Boolean(view.property));
   byId("bounds").replaceChildren(...view.bounds.map((b) => element("p", "", element("b", "", `${b.name} `), b.text)));
-  shown = { trace, step: 0, bands: drawDiagram(byId("diagram"), view) };
+  shown = { trace, step: 0, ...drawDiagram(byId("diagram"), view) };
   shown.bands.forEach((band, i) => band.addEventListener("click", () => showStep(i + 1)));
 }
 
@@ -37,6 +37,7 @@ function showStep(wanted) {
   shown.bands[shown.step - 1]?.classList.remove("current");
   shown.step = number;
   shown.bands[number - 1].classList.add("current");
+  shown.labels[number - 1].scrollIntoView({ block: "nearest", inline: "nearest" });
   shown.bands[number - 1].scrollIntoView({ block: "nearest", inline: "nearest" });
   if (number === steps.length) byId("scroller").scrollTop = byId("scroller").scrollHeight;
 

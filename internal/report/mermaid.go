@@ -9,7 +9,7 @@ import (
 )
 
 // mermaidSyntax is what Mermaid, HTML or a Markdown fence would take for its own.
-const mermaidSyntax = "#;%$&<>`"
+const mermaidSyntax = "#;%$&<>`\\"
 
 // Mermaid returns the trace as a sequence diagram, in a Markdown fence for a pull request.
 func Mermaid(t *model.Trace) string {

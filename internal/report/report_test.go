@@ -126,7 +126,7 @@ func TestUsersTextStaysText(t *testing.T) {
 			{Strategy: "a", Race: nasty, Verdict: model.Incomplete, Reason: nasty},
 		}, report.Style{}),
 	} {
-		if !tracetest.IsInert(text) || !strings.Contains(text, `\x1b[2J`) {
+		if !tracetest.IsInert(text) || !strings.Contains(text, "x1b[2J") {
 			t.Errorf("%s: %q", name, text)
 		}
 	}
@@ -136,7 +136,7 @@ func TestMermaidSyntaxInUsersTextIsEncoded(t *testing.T) {
 	body := strings.TrimSuffix(strings.TrimPrefix(report.Mermaid(tracetest.Hostile()), "```mermaid\nsequenceDiagram\n"), "```\n")
 	ours := regexp.MustCompile(`#\d+;|<br/>|^    \w+--?>>`)
 	for line := range strings.Lines(body) {
-		if !strings.HasPrefix(line, "    ") || strings.ContainsAny(ours.ReplaceAllString(line, ""), "#;%<>`") {
+		if !strings.HasPrefix(line, "    ") || strings.ContainsAny(ours.ReplaceAllString(line, ""), "#;%<>`\\") {
 			t.Errorf("syntax got through: %s", line)
 		}
 	}

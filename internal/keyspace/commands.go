@@ -86,8 +86,8 @@ func init() {
 		"ZCARD":            {"k", "", 0, nil},
 		"ZCOUNT":           {"kff", "", 0, nil},
 		"ZSCORE":           {"kv", "", 0, nil},
-		"ZRANK":            {"kv", "v", 0, (*x).rank},
-		"ZREVRANK":         {"kv", "v", 0, (*x).rank},
+		"ZRANK":            {"kv", "", 0, nil},
+		"ZREVRANK":         {"kv", "", 0, nil},
 		"ZRANGE":           {"kvv", "v", 0, (*x).sortedRange},
 		"ZREVRANGE":        {"kii", "v", 0, nil},
 		"ZRANGEBYSCORE":    {"kff", "v", 0, (*x).sortedRange},
@@ -163,6 +163,9 @@ func parse(words []string) call {
 	cmd, ok := commands[name]
 	if !ok {
 		refuse("%s", name)
+	}
+	if (name == "ZRANK" || name == "ZREVRANK") && len(words) > 3 {
+		refuse("%s %s", name, words[3]) // Redis 7.0 would not even queue it
 	}
 	return call{cmd, name, slices.Clone(words[1:])}
 }

@@ -30,8 +30,7 @@ const sequenceLength = 40
 // TestConformance runs the same sequences in the model and on a real server.
 func TestConformance(t *testing.T) {
 	connect := startRedis(t)
-	p := &pair{machine: NewMachine(), clients: map[string]*client{"one": connect(), "two": connect()}}
-	defer p.machine.Close()
+	p := &pair{machine: newMachine(t), clients: map[string]*client{"one": connect(), "two": connect()}}
 	connect().do(t, []string{"SUBSCRIBE", "news"}, []string{"PSUBSCRIBE", "n*"}, []string{"PSUBSCRIBE", "*"})
 	// In newer servers, the background sweep may take a key in its last millisecond.
 	p.clients["one"].do(t, []string{"DEBUG", "SET-ACTIVE-EXPIRE", "0"})

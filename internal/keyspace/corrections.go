@@ -137,13 +137,6 @@ func (e *execution) setBit(c call) resp.Value {
 	return e.forward(c)
 }
 
-func (e *execution) rank(c call) resp.Value {
-	if len(c.args) > len(c.required) {
-		refuse("%s %s", c.name, c.args[2]) // Redis 7.0 has no WITHSCORE
-	}
-	return e.forward(c)
-}
-
 func (e *execution) trim(c call) resp.Value {
 	before := e.store.do("LLEN", c.args[0])
 	reply := e.forward(c)

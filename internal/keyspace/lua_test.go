@@ -10,8 +10,8 @@ import (
 	"pgregory.net/rapid"
 )
 
-func eval(body string, args ...string) Request {
-	return Request{Commands: [][]string{append([]string{"EVAL", body, "0"}, args...)}}
+func eval(body string) Request {
+	return Request{Commands: [][]string{{"EVAL", body, "0"}}}
 }
 
 // compareScript fails if the model answers a script differently from the server.
@@ -30,8 +30,7 @@ func compareScript(t fataler, m *Machine, c *client, body string) (unsupported s
 }
 
 func TestScriptsAgreeWithRedis(t *testing.T) {
-	c, m := startRedis(t)(), NewMachine()
-	defer m.Close()
+	c, m := startRedis(t)(), newMachine(t)
 	scripts, err := os.ReadFile("testdata/scripts.lua")
 	if err != nil {
 		t.Fatal(err)
@@ -84,8 +83,7 @@ func luaExpression(t *rapid.T, kind byte, depth int) string {
 }
 
 func TestLuaExpressionsAgreeWithRedis(t *testing.T) {
-	c, m := startRedis(t)(), NewMachine()
-	defer m.Close()
+	c, m := startRedis(t)(), newMachine(t)
 	compared, refused := 0, 0
 	rapid.Check(t, func(t *rapid.T) {
 		for range 20 {

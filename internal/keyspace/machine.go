@@ -116,10 +116,7 @@ func (e *execution) commit() {
 	}
 }
 
-var (
-	okReply   = status("OK")
-	nullReply = resp.Value{Kind: resp.Bulk, Null: true}
-)
+var okReply = status("OK")
 
 func status(text string) resp.Value  { return resp.Value{Kind: resp.Status, Text: text} }
 func failure(text string) resp.Value { return resp.Value{Kind: resp.Error, Text: text} }

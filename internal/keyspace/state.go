@@ -1,5 +1,5 @@
 // Package keyspace models Redis as a function from a state and a request to a state and a reply.
-// miniredis executes the commands and Lua.
+// miniredis executes the commands, and package luavm the scripts.
 package keyspace
 
 import "time"

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"syscall"
+	"time"
 
 	"github.com/cachecheck/cachecheck/internal/tether"
 )
@@ -30,7 +31,7 @@ type Server struct {
 	process *tether.Process
 }
 
-// Start returns once the server listens. The context bounds only the start. Any settings, such as
+// Start returns once the server answers. The context bounds only the start. Any settings, such as
 // "--requirepass", "secret", follow the defaults on the server's command line.
 func Start(ctx context.Context, settings ...string) (*Server, error) {
 	binary, err := findBinary()
@@ -47,7 +48,7 @@ func Start(ctx context.Context, settings ...string) (*Server, error) {
 		"--save", "", "--appendonly", "no", "--loglevel", "warning",
 	}, settings...)...)
 	if s.process, err = tether.Start(cmd, dir, syscall.SIGKILL); err == nil {
-		err = s.process.Await(ctx, s.listens)
+		err = s.process.Await(ctx, s.answers)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("start %s: %w", binary, err)
@@ -58,9 +59,18 @@ func Start(ctx context.Context, settings ...string) (*Server, error) {
 // Stop ends the server and removes its directory. It may be called more than once.
 func (s *Server) Stop() { s.process.Stop() }
 
-func (s *Server) listens() bool {
+// answers waits for any reply, because the socket opens before the server has finished starting.
+func (s *Server) answers() bool {
 	conn, err := net.Dial("unix", s.Socket)
-	return err == nil && conn.Close() == nil
+	if err != nil {
+		return false
+	}
+	defer conn.Close()
+	_ = conn.SetDeadline(time.Now().Add(time.Second))
+	if _, err = conn.Write([]byte("PING\r\n")); err == nil {
+		_, err = conn.Read(make([]byte, 1))
+	}
+	return err == nil
 }
 
 func findBinary() (string, error) {

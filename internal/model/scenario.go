@@ -74,7 +74,7 @@ type Search struct {
 	Sampler Sampler
 	// Budget is the time allowed; 30 s.
 	Budget time.Duration
-	// Memory is the number of bytes that the search may use; 4 GiB.
+	// Memory is the number of bytes that the search may use; 2 GiB.
 	Memory int64
 	// NoSymmetry tells interchangeable callers apart. It only makes the search slower.
 	NoSymmetry bool
@@ -88,6 +88,9 @@ const (
 	Uniform Sampler = "uniform" // any enabled step is as likely as any other
 	PCT     Sampler = "pct"     // callers run by priority, which changes at a few random steps
 )
+
+// DefaultSampler is the one that finds the known bugs sooner.
+const DefaultSampler = PCT
 
 // Limits on a scenario, far above what a search can cover.
 const (
@@ -122,9 +125,9 @@ func Complete(s Scenario) (Scenario, error) {
 	s.LockPattern = cmp.Or(s.LockPattern, "*lock*")
 	s.MaxmemoryPolicy = cmp.Or(s.MaxmemoryPolicy, maxmemoryPolicies[0])
 	s.Search.Runs = cmp.Or(s.Search.Runs, 10_000)
-	s.Search.Sampler = cmp.Or(s.Search.Sampler, PCT)
+	s.Search.Sampler = cmp.Or(s.Search.Sampler, DefaultSampler)
 	s.Search.Budget = cmp.Or(s.Search.Budget, 30*time.Second)
-	s.Search.Memory = cmp.Or(s.Search.Memory, 4<<30)
+	s.Search.Memory = cmp.Or(s.Search.Memory, 2<<30)
 	return s, validate(s)
 }
 

@@ -1,0 +1,115 @@
+// Package behaviour records what an instance does after each history of inputs, so that the real
+// code runs only for a history that is new.
+package behaviour
+
+import (
+	"time"
+
+	"github.com/cachecheck/cachecheck/internal/digest"
+	"github.com/cachecheck/cachecheck/internal/instance"
+	"github.com/cachecheck/cachecheck/internal/keyspace"
+)
+
+// Payload is an interned [instance.Payload]: equal ones are the same pointer.
+type Payload struct {
+	instance.Payload
+	ID uint32
+}
+
+// Input is one thing that happens to an instance. See [instance.Input].
+type Input struct {
+	Payload     *Payload
+	Target      instance.OpID
+	Lag, Paused time.Duration
+}
+
+// Op is an operation that an instance waits on.
+type Op struct {
+	instance.Op
+	// Meaning numbers what the operation asks for, alike wherever it recurs.
+	Meaning uint32
+}
+
+// Node is the state of an instance after a history.
+type Node struct {
+	ID uint32
+	// Class is the same for nodes that differ only in whose tokens they hold.
+	Class         uint32
+	Timer         time.Duration
+	Subscriptions []keyspace.Subscription
+	Ready         bool
+	Idle          bool
+	Lingering     bool
+	// Resting says that the instance is as it was when it first became idle.
+	Resting bool
+	// Calls is the number of slots in use.
+	Calls int32
+	// Clock is the instance's own time.
+	Clock time.Duration
+
+	// The history: one of them, if several lead here.
+	parent *Node
+	input  Input
+	digest uint64
+	drew   bool
+	depth  int32
+
+	rest  *Node  // the resting node that this one may return to
+	lanes []lane // set while the calls have shared no memory
+	burst int32  // inputs since time last moved
+	twins []*Node
+
+	edges   []*Edge
+	byInput map[Input]*Edge // replaces edges once there are many
+}
+
+// Edge is what an instance does on one input.
+type Edge struct {
+	To        *Node
+	Ops       []*Op
+	Abandoned []instance.OpID
+	Returns   []instance.Return
+	// Lag is the time by which the instance's clock is ahead of To's.
+	Lag     time.Duration
+	Note    string
+	Failure *instance.Failure
+
+	input Input
+	// bySeeds is set, and nothing else, if the input makes the code draw random numbers.
+	bySeeds map[digest.Sum]*Edge
+	drew    bool
+	paired  bool
+}
+
+const maxLinearEdges = 8
+
+func (n *Node) edge(in Input) *Edge {
+	for _, e := range n.edges {
+		if e.input == in {
+			return e
+		}
+	}
+	if n.byInput == nil {
+		return nil
+	}
+	return n.byInput[in]
+}
+
+func (n *Node) addEdge(e *Edge) {
+	switch {
+	case len(n.edges) < maxLinearEdges:
+		n.edges = append(n.edges, e)
+	case n.byInput == nil:
+		n.byInput = map[Input]*Edge{e.input: e}
+	default:
+		n.byInput[e.input] = e
+	}
+}
+
+func seedsKey(seeds []uint64) digest.Sum {
+	sum := digest.New(0)
+	for _, seed := range seeds {
+		sum = sum.Word(seed)
+	}
+	return sum
+}

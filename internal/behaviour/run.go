@@ -1,0 +1,143 @@
+package behaviour
+
+import (
+	"slices"
+	"time"
+
+	"github.com/cachecheck/cachecheck/internal/instance"
+)
+
+// session is a live instance in the runner.
+type session struct {
+	id   int
+	at   *Node // nil if it is of no more use
+	used int64
+}
+
+// extend runs the code along n's history and one input more. It returns the session that it used,
+// if that is still live.
+func (t *Trie) extend(n *Node, in Input, seeds []uint64) (*instance.Output, *session, error) {
+	last := instance.Input{Payload: in.Payload.Payload, Target: in.Target, Lag: in.Lag, Paused: in.Paused}
+	var s *session
+	inputs := []instance.Input{last}
+	if i := slices.IndexFunc(t.live, func(s session) bool { return s.at == n }); i >= 0 && !t.Uncached {
+		s = &t.live[i]
+	} else {
+		s, inputs = t.spare(), append(history(n), last)
+	}
+	out, err := t.run(s, inputs, seeds)
+	if err == nil && out.Ended && out.Failure != nil && out.Failure.Kind == instance.Panicked && t.Runs > 1 {
+		// What an earlier history left behind may be to blame, so try this one alone.
+		first := out.Failure
+		s = t.spare()
+		if out, err = t.run(s, append(history(n), last), seeds); err == nil && out.Failure == nil {
+			return nil, nil, &instance.Failure{Kind: instance.Diverged, Text: first.Text, Site: first.Site}
+		}
+	}
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case out.Failure != nil && (out.Failure.Kind == instance.Diverged || out.Failure.Kind == instance.BlockedMutex):
+		return nil, nil, out.Failure
+	case out.Ended:
+		s = nil
+	}
+	return out, s, nil
+}
+
+// repeat runs the code along n's history again, and reports any difference.
+func (t *Trie) repeat(n *Node, seeds []uint64) error {
+	s := t.spare()
+	out, err := t.run(s, history(n), seeds)
+	if err != nil || out.Failure == nil {
+		return err
+	}
+	failure := *out.Failure
+	if failure.Kind != instance.BlockedMutex {
+		failure.Kind = instance.Diverged
+	}
+	return &failure
+}
+
+func (t *Trie) run(s *session, inputs []instance.Input, seeds []uint64) (*instance.Output, error) {
+	req := &instance.Request{Session: s.id, Inputs: inputs, Seeds: seeds, Deadline: t.Deadline, Scan: t.Merge, Leaks: t.Leaks}
+	if inputs[0].Kind == instance.Boot {
+		t.Runs++
+	}
+	if t.Relative {
+		// No two runs share a date, an hour, a second or a fraction of one.
+		req.Shift = time.Duration(t.Runs%10_000+1) * (25*time.Hour + 61*time.Second + 377_777_777)
+	}
+	t.Steps += int64(len(inputs))
+	s.at, s.used = nil, t.Steps
+	out, err := t.Runner.Run(req)
+	if err == nil && out.Ended {
+		for i := range t.live {
+			t.live[i].at = nil
+		}
+	}
+	return out, err
+}
+
+// spare returns the session that is least worth keeping.
+func (t *Trie) spare() *session {
+	if i := slices.IndexFunc(t.live, func(s session) bool { return s.at == nil }); i >= 0 {
+		return &t.live[i]
+	}
+	if len(t.live) < t.Sessions {
+		t.live = append(t.live, session{id: len(t.live)})
+		return &t.live[len(t.live)-1]
+	}
+	// A long history is dearer to rebuild, so it stays for longer.
+	worth := func(s *session) int64 { return s.used + 64*int64(s.at.depth) }
+	least := &t.live[0]
+	for i := range t.live {
+		if worth(&t.live[i]) < worth(least) {
+			least = &t.live[i]
+		}
+	}
+	return least
+}
+
+func history(n *Node) []instance.Input {
+	inputs := make([]instance.Input, n.depth, n.depth+1)
+	for ; n.parent != nil; n = n.parent {
+		in := n.input
+		inputs[n.depth-1] = instance.Input{
+			Payload: in.Payload.Payload, Target: in.Target, Lag: in.Lag, Paused: in.Paused,
+			Known: true, Digest: n.digest, Drew: n.drew,
+		}
+	}
+	return inputs
+}
+
+// sample is a history kept for [Trie.Recheck].
+type sample struct {
+	node  *Node
+	seeds []uint64
+}
+
+const maxSamples = 16
+
+// sample keeps histories spread evenly over all that were recorded.
+func (t *Trie) sample(n *Node, seeds []uint64) {
+	if n.ID%(1<<t.thinning) != 0 {
+		return
+	}
+	if t.samples = append(t.samples, sample{n, slices.Clone(seeds)}); len(t.samples) > maxSamples {
+		t.thinning++
+		t.samples = slices.DeleteFunc(t.samples, func(s sample) bool { return s.node.ID%(1<<t.thinning) != 0 })
+	}
+}
+
+// Recheck runs a sample of the recorded histories in another runner, and reports any difference.
+func (t *Trie) Recheck(runner instance.Runner) error {
+	other := New(t.Config)
+	other.Runner = runner
+	for _, s := range t.samples {
+		if err := other.repeat(s.node, s.seeds); err != nil {
+			return err
+		}
+	}
+	return nil
+}

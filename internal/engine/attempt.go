@@ -1,0 +1,191 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/cachecheck/cachecheck/internal/behaviour"
+	"github.com/cachecheck/cachecheck/internal/globals"
+	"github.com/cachecheck/cachecheck/internal/instance"
+	"github.com/cachecheck/cachecheck/internal/model"
+	"github.com/cachecheck/cachecheck/internal/overlay"
+	"github.com/cachecheck/cachecheck/internal/search"
+	"github.com/cachecheck/cachecheck/internal/worker"
+	"github.com/cachecheck/cachecheck/internal/world"
+)
+
+// attempt is a search under assumptions about the code, each of which is tested as it goes.
+type attempt struct {
+	*check
+	scenario *model.Scenario
+	launch   worker.Launch
+	assumptions
+
+	pool    *worker.Pool
+	trie    *behaviour.Trie
+	ctx     context.Context // ends with the budget
+	cancel  context.CancelFunc
+	release func() // the patched executable
+}
+
+type assumptions struct {
+	world.Reductions
+	// transparent: all that calls share is in the strategy's own memory, where it can be compared.
+	transparent bool
+	// relative: the code does not depend on the date.
+	relative bool
+	// isolated gives each history its own process, and patched runs it on the patched runtime.
+	isolated, patched bool
+}
+
+// liveSessions is how many instances of transparent code a worker keeps, ready to go on.
+const liveSessions = 48
+
+func (c *check) firstAttempt(scenario *model.Scenario) *attempt {
+	a := &attempt{check: c, scenario: scenario, launch: c.subject.Launch}
+	a.assumeTheBest()
+	return a
+}
+
+func (a *attempt) assumeTheBest() {
+	if a.assumptions = (assumptions{patched: a.patched}); a.options.Unreduced || a.options.Uncached {
+		return
+	}
+	a.transparent, a.relative = true, true
+	a.Reductions = world.Reductions{
+		Split:    true,
+		Symmetry: !a.scenario.Search.NoSymmetry && !a.scenario.Search.Random,
+		Order:    !slices.ContainsFunc(a.scenario.Properties, func(p model.Property) bool { return !p.Monotone }),
+	}
+}
+
+func (a *attempt) forget() {
+	if a.trie != nil {
+		a.pool.Close()
+		a.cancel()
+		a.result.Executions += a.trie.Runs
+		a.trie = nil
+	}
+}
+
+func (a *attempt) close() {
+	if a.forget(); !a.scenario.Search.Random {
+		a.result.Runs = a.result.Executions
+	}
+	if a.release != nil {
+		a.release()
+	}
+}
+
+var errOpaque = errors.New("the code may keep state out of sight")
+
+// record starts a worker and an empty trie, and looks at a first instance.
+func (a *attempt) record(ctx context.Context) error {
+	a.ctx, a.cancel = context.WithDeadlineCause(ctx, a.deadline, errBudget)
+	a.pool = worker.NewPool(a.ctx, a.launch, a.isolated)
+	a.trie = behaviour.New(behaviour.Config{
+		Runner: a.pool, Deadline: a.scenario.CallDeadline, Sessions: 1, Leaks: world.Closes(a.scenario),
+		Merge: a.transparent, Relative: a.relative, Audit: true, Uncached: a.options.Uncached,
+	})
+	if a.isolated {
+		a.trie.Sessions = 8
+	}
+	if !a.transparent {
+		return nil
+	}
+	cold := *a.scenario
+	cold.Instances, cold.Warm, cold.NearExpiry = 1, false, false
+	w := world.New(&cold, a.trie, world.Reductions{})
+	defer w.Close()
+	if halt := w.Initial().Halt; halt != nil && halt.Err != nil {
+		return halt.Err
+	}
+	if !a.trie.Rests || globals.Stateful(a.trie.Code) != "" {
+		return errOpaque
+	}
+	a.trie.Sessions = liveSessions
+	a.Split = a.Split && !a.trie.Drew
+	return nil
+}
+
+func (a *attempt) search(ctx context.Context) error {
+	if a.trie == nil {
+		if err := a.record(ctx); err != nil {
+			return err
+		}
+	}
+	w := world.New(a.scenario, a.trie, a.Reductions)
+	defer w.Close()
+	meter := &search.Meter{Context: a.ctx, Memory: a.scenario.Search.Memory, Progress: a.options.Progress, Began: a.began, Covered: -1}
+	find, shrink, count := search.Exhaustive, search.Minimise, &a.result.States
+	if a.scenario.Search.Random {
+		find, shrink, count = search.Random, search.Shrink, &a.result.Runs
+	}
+	found, err := find(w, meter)
+	if a.result.Covered = ""; err != nil && !endsTheCheck(err) {
+		return err
+	}
+	*count += meter.Count
+	switch {
+	case err != nil:
+		a.result.Covered = covered(a.scenario, meter)
+		return err
+	case found == nil:
+		return a.pass(ctx, w)
+	case found.End.Halt.Violation != nil:
+		found = shrink(w, meter, found)
+	}
+	return a.confirm(ctx, found)
+}
+
+func endsTheCheck(err error) bool {
+	return errors.Is(err, errBudget) || errors.Is(err, search.ErrMemory) || errors.Is(err, context.Canceled)
+}
+
+// retreat drops the assumption that err disproves. It returns an error if there is none to drop.
+func (a *attempt) retreat(ctx context.Context, err error) error {
+	failure, _ := errors.AsType[*instance.Failure](err)
+	diverged := failure != nil && failure.Kind == instance.Diverged
+	switch {
+	case errors.Is(err, behaviour.ErrSharedMemory):
+		a.Split = false
+		return nil
+	case errors.Is(err, behaviour.ErrAsymmetric):
+		a.Symmetry = false
+		return nil
+	case errors.Is(err, world.ErrReadsClock), diverged && a.relative:
+		a.relative = false
+	case errors.Is(err, errOpaque), diverged && a.transparent && a.patched:
+		a.transparent, a.relative, a.Split = false, false, false
+	case diverged && !a.isolated && !a.transparent:
+		a.isolated = true
+	case failure != nil && !a.patched:
+		if err := a.patch(ctx); err != nil {
+			return fmt.Errorf("%w. That needs the patched Go runtime, but: %w", failure, err)
+		}
+	default:
+		return err
+	}
+	a.forget()
+	return nil
+}
+
+func (a *attempt) patch(ctx context.Context) (err error) {
+	began := time.Now()
+	if a.launch.Executable, a.release, err = overlay.Build(ctx, a.options.notify); err != nil {
+		return err
+	}
+	a.deadline = a.deadline.Add(time.Since(began)) // the budget is for searching
+	a.patched = true
+	a.assumeTheBest()
+	return nil
+}
+
+func (o Options) notify(text string) {
+	if o.Notify != nil {
+		o.Notify(text)
+	}
+}

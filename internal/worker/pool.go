@@ -1,0 +1,65 @@
+package worker
+
+import (
+	"context"
+	"sync"
+
+	"github.com/cachecheck/cachecheck/internal/instance"
+)
+
+// Pool is the [instance.Runner] that runs instances in worker processes.
+type Pool struct {
+	ctx      context.Context
+	launch   Launch
+	isolated bool
+	// processes are by session if isolated; otherwise there is one, at 0.
+	processes map[int]*process
+	stopping  sync.WaitGroup
+}
+
+// NewPool returns a pool whose workers are killed when ctx ends. An isolated pool gives each
+// history a fresh process, so that none sees the package-level state of another.
+func NewPool(ctx context.Context, launch Launch, isolated bool) *Pool {
+	return &Pool{ctx: ctx, launch: launch, isolated: isolated, processes: map[int]*process{}}
+}
+
+// Run implements [instance.Runner].
+func (pool *Pool) Run(req *instance.Request) (*instance.Output, error) {
+	id := 0
+	if pool.isolated {
+		if id = req.Session; req.Inputs[0].Kind == instance.Boot {
+			pool.retire(id)
+		}
+	}
+	p := pool.processes[id]
+	if p == nil {
+		var err error
+		if p, err = start(pool.ctx, pool.launch); err != nil {
+			return nil, err
+		}
+		pool.processes[id] = p
+	}
+	out, err := p.run(req)
+	if err != nil || out.Ended {
+		pool.retire(id)
+	}
+	if pool.ctx.Err() != nil {
+		return nil, context.Cause(pool.ctx)
+	}
+	return out, err
+}
+
+func (pool *Pool) retire(id int) {
+	if p := pool.processes[id]; p != nil {
+		delete(pool.processes, id)
+		pool.stopping.Go(p.stop)
+	}
+}
+
+// Close ends every worker, and waits for it.
+func (pool *Pool) Close() {
+	for id := range pool.processes {
+		pool.retire(id)
+	}
+	pool.stopping.Wait()
+}

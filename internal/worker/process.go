@@ -1,0 +1,138 @@
+package worker
+
+import (
+	"bufio"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cachecheck/cachecheck/internal/instance"
+)
+
+// Launch says how to start a worker.
+type Launch struct {
+	Executable string
+	Args       []string
+	Job        string
+	// Briefing is sent to the worker, for [Briefing] to return there.
+	Briefing []byte
+}
+
+// A worker starts as this process did, whatever tests have changed since.
+var (
+	startDir, _ = os.Getwd()
+	startEnv    = os.Environ()
+)
+
+// exitGrace is how long a worker gets to run its test's clean-up.
+const exitGrace = 2 * time.Second
+
+type process struct {
+	cmd      *exec.Cmd
+	pipes    [2]*os.File // requests and outputs
+	requests *gob.Encoder
+	outputs  *gob.Decoder
+	printed  tail
+	briefing []byte
+	greeted  bool
+}
+
+func start(ctx context.Context, launch Launch) (*process, error) {
+	requestsIn, requestsOut, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer requestsIn.Close()
+	outputsIn, outputsOut, err := os.Pipe()
+	if err != nil {
+		return nil, errors.Join(err, requestsOut.Close())
+	}
+	defer outputsOut.Close()
+	p := &process{
+		cmd:      exec.CommandContext(ctx, launch.Executable, launch.Args...),
+		pipes:    [2]*os.File{requestsOut, outputsIn},
+		briefing: launch.Briefing,
+		requests: gob.NewEncoder(requestsOut),
+		outputs:  gob.NewDecoder(bufio.NewReader(outputsIn)),
+	}
+	p.cmd.Dir = startDir
+	p.cmd.Env = append(slices.Clip(startEnv), jobVariable+"="+launch.Job, "GOMAXPROCS=1",
+		"GODEBUG="+SeedableDebug(), "GOTRACEBACK=single", "GORACE=atexit_sleep_ms=0")
+	p.cmd.ExtraFiles = []*os.File{requestsIn, outputsOut}
+	p.cmd.Stdout, p.cmd.Stderr, p.cmd.WaitDelay = &p.printed, &p.printed, exitGrace
+	if err := p.cmd.Start(); err != nil {
+		return nil, errors.Join(fmt.Errorf("starting the worker process: %w", err), requestsOut.Close(), outputsIn.Close())
+	}
+	return p, nil
+}
+
+// SeedableDebug returns this process's GODEBUG, changed so that math/rand.Seed has its effect.
+func SeedableDebug() string { return strings.TrimPrefix(os.Getenv("GODEBUG")+",randseednop=0", ",") }
+
+func (p *process) run(req *instance.Request) (*instance.Output, error) {
+	out := new(instance.Output)
+	if !p.greeted {
+		if p.greeted = p.requests.Encode(p.briefing) == nil && p.outputs.Decode(new(instance.Output)) == nil; !p.greeted {
+			p.stop()
+			return nil, fmt.Errorf("the worker process runs the test again up to this check, but never reached it; "+
+				"make the test take the same path every time (%v):\n%s", p.cmd.ProcessState, p.printed.last(2000))
+		}
+	}
+	if p.requests.Encode(req) != nil || p.outputs.Decode(out) != nil {
+		p.stop()
+		return &instance.Output{Failure: p.causeOfDeath(), Ended: true}, nil
+	}
+	return out, nil
+}
+
+func (p *process) causeOfDeath() *instance.Failure {
+	printed := p.printed.last(tailSize)
+	for _, marker := range []string{"fatal error: ", "panic: "} {
+		if _, report, ok := strings.Cut(printed, marker); ok {
+			cause, _, _ := strings.Cut(report, "\n")
+			if strings.Contains(cause, "synctest") || strings.Contains(cause, "bubble") {
+				return &instance.Failure{
+					Kind: instance.Diverged, Site: instance.PanicSite(report),
+					Text: "the code shares a channel or timer with a goroutine that its factory did not start",
+				}
+			}
+			return &instance.Failure{
+				Kind: instance.Panicked, Site: instance.PanicSite(report),
+				Text: fmt.Sprintf("a goroutine killed the process with %s%.300s", marker, cause),
+			}
+		}
+	}
+	return &instance.Failure{Kind: instance.Panicked, Text: fmt.Sprintf("the code ended its process (%v)", p.cmd.ProcessState)}
+}
+
+// stop hangs up and waits for the process to end.
+func (p *process) stop() {
+	if p.cmd.ProcessState != nil {
+		return
+	}
+	_ = p.pipes[0].Close()
+	kill := time.AfterFunc(exitGrace, func() { _ = p.cmd.Process.Kill() })
+	_ = p.cmd.Wait() // ProcessState has all that we need
+	kill.Stop()
+	_ = p.pipes[1].Close()
+}
+
+const tailSize = 256 << 10
+
+// tail keeps the end of what a worker prints. Read it only once the process has ended.
+type tail struct{ data []byte }
+
+func (t *tail) Write(b []byte) (int, error) {
+	if t.data = append(t.data, b...); len(t.data) > 2*tailSize {
+		t.data = slices.Delete(t.data, 0, len(t.data)-tailSize)
+	}
+	return len(b), nil
+}
+
+func (t *tail) last(n int) string { return string(t.data[max(0, len(t.data)-n):]) }

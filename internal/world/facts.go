@@ -1,0 +1,163 @@
+package world
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/cachecheck/cachecheck/internal/instance"
+	"github.com/cachecheck/cachecheck/internal/keyspace"
+	"github.com/cachecheck/cachecheck/internal/model"
+	"github.com/cachecheck/cachecheck/internal/monitor"
+)
+
+// fact is an event in a few words, which describe spells out only if the monitor has not seen it.
+type fact struct {
+	kind                      model.EventKind
+	role                      model.Role
+	settled, expires, lasting bool
+	alarmed                   bool
+	_                         [2]byte
+	subject                   int32  // a row, or a Redis key's number
+	history                   uint32 // of that row
+	payload                   uint32 // a return's number
+}
+
+// facts numbers the texts that facts refer to.
+type facts struct {
+	keys          []key
+	keyNumbers    map[string]int32
+	returns       []instance.Return
+	returnNumbers map[instance.Return]uint32
+}
+
+type key struct {
+	name string
+	lock bool
+}
+
+func (w *World) keyNumber(name string) int32 {
+	number, known := w.keyNumbers[name]
+	if !known {
+		if w.keyNumbers == nil {
+			w.keyNumbers = map[string]int32{}
+		}
+		number = int32(len(w.keys))
+		w.keyNumbers[name] = number
+		w.keys = append(w.keys, key{name, keyspace.Match(w.Scenario.LockPattern, name)})
+	}
+	return number
+}
+
+func (w *World) isLock(name string) bool {
+	number := w.keyNumber(name)
+	return w.keys[number].lock
+}
+
+// returnNumber counts from 1.
+func (w *World) returnNumber(r instance.Return) uint32 {
+	r.Slot = 0
+	number := w.returnNumbers[r]
+	if number == 0 {
+		if w.returnNumbers == nil {
+			w.returnNumbers = map[instance.Return]uint32{}
+		}
+		w.returns = append(w.returns, r)
+		number = uint32(len(w.returns))
+		w.returnNumbers[r] = number
+	}
+	return number
+}
+
+// written returns the payload of the fact that a call starts.
+func (w *World) written(p *part) uint32 {
+	if p.role.Reads() {
+		return 0
+	}
+	return w.returnNumber(instance.Return{Value: p.payload.Data, Absent: p.role == model.Deleter})
+}
+
+func (w *World) describe(f fact) model.Event {
+	e := model.Event{Kind: f.kind, Role: f.role, Settled: f.settled, Expires: f.expires, Lasting: f.lasting, Version: -1, Oldest: -1}
+	if f.alarmed {
+		e.Kind = model.Alarmed
+	}
+	if f.payload != 0 {
+		r := w.returns[f.payload-1]
+		e.Value, e.Absent, e.Err, e.ContextErr, e.ContextEnded = r.Value, r.Absent, r.Err, r.ContextErr, r.ContextEnded
+	}
+	if f.kind >= model.Created {
+		if f.kind != model.Closed && f.subject >= 0 {
+			e.Key, e.Lock = w.keys[f.subject].name, w.keys[f.subject].lock
+		}
+		return e
+	}
+	h := w.histories[f.history]
+	e.Key, e.First, e.Current = w.rowNames[f.subject].String(), f.subject == 0, h.row.Version
+	if f.kind == model.Loading || f.kind == model.Stored {
+		e.Value, e.Absent = h.content().value, h.content().absent
+	}
+	if e.Value != "" || e.Absent {
+		e.Version, e.Oldest = h.versionsOf(content{e.Value, e.Absent})
+	}
+	if owner, known := w.owners[e.Value]; known {
+		e.Owner = w.rowNames[owner].String()
+	}
+	return e
+}
+
+// emit shows the properties a fact about a call, or about no call if number is 0.
+func (w *World) emit(s *State, number int32, f fact) {
+	if f.role, f.settled = w.role(number), s.settled; s.phase != setup && f.role != model.Warmer {
+		w.observe(s, number, monitor.All, f)
+	}
+}
+
+// justPast is how long after its delay an alarm rings.
+const justPast = time.Nanosecond
+
+func (w *World) observe(s *State, number, property int32, f fact) {
+	var none monitor.Memory
+	own := &none
+	if number != 0 {
+		own = &s.calls[number-1].memory
+	}
+	out := w.monitor.Observe(s.memory, *own, property, f)
+	s.memory, *own = out.Shared, out.Call
+	for _, a := range out.Alarms {
+		set := alarm{fact: f, property: a.Property, left: max(a.After, 0) + justPast}
+		if set.fact.alarmed = true; a.OfCall {
+			set.call = number
+		}
+		s.alarms = append(s.alarms, set)
+	}
+	if out.Violation != nil {
+		s.halt(Halt{Violation: out.Violation})
+	}
+}
+
+// finish is the return of a call.
+func (w *World) finish(s *State, number int32, r *instance.Return) {
+	p := w.part(number)
+	h, ret := s.rows[p.row], *r
+	if w.recorder != nil {
+		w.recorder.returned(s.calls[number-1].instance, number, w.caller(number), r)
+	}
+	if !p.role.Reads() {
+		ret.Value, ret.Absent = p.payload.Data, p.role == model.Deleter
+	}
+	w.emit(s, number, fact{kind: model.Returned, subject: p.row, history: h.id, payload: w.returnNumber(ret)})
+	s.endCall(number)
+	if !p.role.Reads() || r.Err != "" || p.role == model.Warmer {
+		return
+	}
+	w.Read = true
+	if version, _ := h.versionsOf(content{r.Value, r.Absent}); version < 0 {
+		what := fmt.Sprintf("%.100q", r.Value)
+		if r.Absent {
+			what = "ErrNotFound"
+		}
+		s.violate(StoredValues, fmt.Sprintf("a read of %s returned %s, which the source never held for it", w.rowNames[p.row], what),
+			"Look for a lock token, marker or encoded entry that is returned as the value, a key shared by two rows, "+
+				"or a write that reaches the cache before the source.")
+	}
+}

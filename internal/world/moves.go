@@ -1,0 +1,179 @@
+package world
+
+import (
+	"slices"
+
+	"github.com/cachecheck/cachecheck/internal/instance"
+	"github.com/cachecheck/cachecheck/internal/model"
+)
+
+// Moves appends every move that a state allows, ordinary ones first. None means that the schedule is over.
+func (w *World) Moves(s *State, moves []model.Move) []model.Move {
+	if s.phase == closed {
+		return moves
+	}
+	held := false
+	for i := range s.flights {
+		if f := &s.flights[i]; !w.isPaused(s, f.unit) {
+			moves = w.flightMoves(s, f, moves)
+			held = held || f.holds()
+		}
+	}
+	for i, l := range s.mail {
+		first := slices.IndexFunc(s.mail, func(other letter) bool { return other.unit == l.unit }) == i
+		if first && !w.isPaused(s, l.unit) {
+			moves, held = w.mailMoves(s, l, moves), true
+		}
+	}
+	switch s.phase {
+	case calling:
+		return w.callingMoves(s, held, moves)
+	case probing:
+		if s.running == 0 {
+			before := len(moves)
+			var over bool
+			if moves, over = w.probeMoves(s, moves); over {
+				return moves
+			}
+			held = held || len(moves) > before
+		}
+	}
+	if !held {
+		moves = append(moves, model.Move{Kind: model.Tick})
+	}
+	return moves
+}
+
+func (w *World) callingMoves(s *State, held bool, moves []model.Move) []model.Move {
+	if s.horizon != never {
+		moves = w.startMoves(s, moves)
+	}
+	moves, ailing, overdue := w.healingMoves(s, moves)
+	// Time moves while anything may still happen: a call, an arrival, a fault, or a fault that would
+	// hit the work that a call left behind.
+	if !held && !overdue && (s.running > 0 || s.horizon > 0 || ailing ||
+		w.anyLeft(s) && s.quiet < w.Scenario.FaultLimit && w.lingers(s)) {
+		moves = append(moves, model.Move{Kind: model.Tick})
+	}
+	if s.running == 0 && !ailing && len(s.late) == 0 && s.replica.Content == nil && !w.Scenario.NoProbe {
+		moves = append(moves, model.Move{Kind: model.Probing}, model.Move{Kind: model.Settle})
+	}
+	if w.anyLeft(s) {
+		moves = w.faultMoves(s, moves)
+	}
+	return moves
+}
+
+func (w *World) flightMoves(s *State, f *flight, moves []model.Move) []model.Move {
+	m := model.Move{Instance: int(w.hostOf(s, f.unit) + 1), Call: int(f.call), Op: int(f.op.ID.Seq)}
+	offer := func(kind model.MoveKind) {
+		m.Kind = kind
+		moves = append(moves, m)
+	}
+	onRedis := f.op.Kind < instance.Load
+	switch {
+	case f.lost:
+		return moves
+	case f.answer != nil:
+		offer(model.Deliver)
+		return moves
+	case onRedis && s.outage == model.OutageRefuses:
+		offer(model.Refuse)
+		return moves
+	case onRedis && s.outage == model.OutageHangs:
+		offer(model.Swallow)
+		return moves
+	}
+	if offer(model.Execute); !w.anyLeft(s) {
+		return moves
+	}
+	if f.op.Kind == instance.Command {
+		if w.left(s, model.LostReply) > 0 {
+			offer(model.ExecuteLoseReply)
+		}
+		if w.left(s, model.LateCommand) > 0 {
+			offer(model.Delay)
+		}
+		if w.left(s, model.Evict) > 0 && w.Scenario.MaxmemoryPolicy == "noeviction" &&
+			w.store.Plan(&s.redis, w.request(s, f, true), s.now).OutOfMemory {
+			offer(model.ExecuteFull)
+		}
+	}
+	if !onRedis && w.left(s, model.SourceError) > 0 {
+		if offer(model.FailSource); f.op.Kind != instance.Load {
+			offer(model.CommitAndFail)
+		}
+	}
+	if f.op.Kind == instance.Load && w.left(s, model.ReplicaLag) > 0 {
+		if row, ok := w.rowOf(f.op); ok && s.rows[row].previous != nil {
+			offer(model.LoadLagging)
+		}
+	}
+	return moves
+}
+
+func (w *World) mailMoves(s *State, l letter, moves []model.Move) []model.Move {
+	m := model.Move{Kind: model.Receive, Instance: int(w.hostOf(s, l.unit) + 1)}
+	if w.Split {
+		m.Call = int(l.unit + 1)
+	}
+	if moves = append(moves, m); l.payload.Kind == instance.Message && w.left(s, model.LostMessage) > 0 {
+		m.Kind = model.LoseMessage
+		moves = append(moves, m)
+	}
+	return moves
+}
+
+func (w *World) evenShare() int32 { return int32(w.Scenario.Callers() / w.Scenario.Instances) }
+
+// hasSeat reports whether one more call on the instance keeps the placement even.
+func (w *World) hasSeat(s *State, i int32) bool {
+	seats := s.instances[i].seats
+	return seats < w.evenShare() || seats == w.evenShare() && int(s.extras) < w.Scenario.Callers()%w.Scenario.Instances
+}
+
+// placementMatters reports whether anything could still tell which instance a call is on.
+func (w *World) placementMatters(s *State) bool {
+	return !w.Split || s.uneven || s.paused > 0 || w.left(s, model.Pause) > 0 || w.left(s, model.Crash) > 0
+}
+
+func (w *World) startMoves(s *State, moves []model.Move) []model.Move {
+	matters := w.placementMatters(s)
+	for i := range int32(len(s.instances)) {
+		if !w.hasSeat(s, i) || s.instances[i].paused || !w.ready(s, i) {
+			continue
+		}
+		for g, group := range w.groups {
+			if s.started[g] < group.size {
+				moves = append(moves, model.Move{Kind: model.Start, Instance: int(i + 1), Call: int(group.first + s.started[g])})
+			}
+		}
+		if !matters {
+			break
+		}
+	}
+	return moves
+}
+
+// probeMoves appends the start of the next probe, or what follows the last.
+func (w *World) probeMoves(s *State, moves []model.Move) (_ []model.Move, over bool) {
+	rows := int32(len(w.rowNames))
+	if s.probes == rows*int32(len(s.instances)) {
+		if w.closes && s.settled {
+			moves = append(moves, model.Move{Kind: model.Close})
+		}
+		return moves, true
+	}
+	number := w.probe(s.probes)
+	if s.probes%rows != 0 {
+		return append(moves, model.Move{Kind: model.Start, Instance: int(s.calls[number-2].instance + 1), Call: int(number)}), false
+	}
+	for i := range int32(len(s.instances)) {
+		if !s.instances[i].probed && w.ready(s, i) {
+			if moves = append(moves, model.Move{Kind: model.Start, Instance: int(i + 1), Call: int(number)}); !w.placementMatters(s) {
+				break
+			}
+		}
+	}
+	return moves, false
+}

@@ -1,0 +1,187 @@
+package world
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/cachecheck/cachecheck/internal/behaviour"
+	"github.com/cachecheck/cachecheck/internal/instance"
+	"github.com/cachecheck/cachecheck/internal/model"
+)
+
+// patience is how long a call, or a factory, may run before it counts as stuck. It leaves room for
+// code that ignores its context but still ends.
+func (w *World) patience() time.Duration {
+	return 4*w.Scenario.CallDeadline + w.Scenario.FaultLimit
+}
+
+// holds reports whether time must wait for the flight.
+func (f *flight) holds() bool { return !f.lost && f.due <= 0 }
+
+// nextInstant returns the time until the next instant.
+func (w *World) nextInstant(s *State) time.Duration {
+	next := time.Duration(math.MaxInt64)
+	at := func(left time.Duration) {
+		if left > 0 {
+			next = min(next, left)
+		}
+	}
+	for u := range s.units {
+		if un := &s.units[u]; un.node != nil && un.node.Timer > 0 && !w.isPaused(s, int32(u)) {
+			at(un.node.Timer - un.lag)
+		}
+	}
+	for i := range s.calls {
+		if c := &s.calls[i]; c.status == running && !s.instances[c.instance].paused {
+			at(w.patience() - c.age)
+		}
+	}
+	for i := range s.flights {
+		at(s.flights[i].due)
+	}
+	for _, life := range s.redis.Life {
+		at(life)
+	}
+	for i := range s.alarms {
+		if a := &s.alarms[i]; s.rings(a) {
+			at(a.left)
+		}
+	}
+	for i := range s.instances {
+		if h := &s.instances[i]; h.paused {
+			at(w.Scenario.FaultLimit - h.pausedFor)
+		}
+	}
+	if s.outage != 0 {
+		at(w.Scenario.FaultLimit - s.outageFor)
+	}
+	if s.phase != setup {
+		for _, instant := range w.Scenario.Instants {
+			at(s.opened + instant - s.now)
+		}
+	}
+	at(s.horizon)
+	if next == math.MaxInt64 {
+		return w.patience()
+	}
+	return next
+}
+
+// rings reports whether the alarm's clock is running.
+func (s *State) rings(a *alarm) bool {
+	return a.call == 0 || !s.instances[s.calls[a.call-1].instance].paused
+}
+
+func (w *World) tick(s *State) {
+	d := w.nextInstant(s)
+	s.now += d
+	if s.running == 0 && (w.lingers(s) || !w.allReady(s)) {
+		s.quiet += d
+	}
+	s.horizon = max(s.horizon-d, never)
+	if s.outage != 0 {
+		s.outageFor += d
+	}
+	for i := range s.instances {
+		if h := &s.instances[i]; h.paused {
+			h.pausedFor += d
+		}
+	}
+	for i := range s.flights {
+		s.flights[i].due = max(s.flights[i].due-d, 0)
+	}
+	var expired func(string)
+	if w.recorder != nil {
+		expired = w.recorder.expired
+	}
+	w.store.Age(&s.redis, d, expired)
+	w.store.Age(&s.replica, d, nil)
+	w.ringAlarms(s, d)
+	for i := range s.calls {
+		if c := &s.calls[i]; c.status == running && !s.instances[c.instance].paused {
+			c.age += d
+		}
+	}
+	for u := range int32(len(s.units)) {
+		un := &s.units[u]
+		if un.node == nil || un.node.Resting && w.Trie.Relative {
+			continue
+		}
+		if un.lag += d; un.lag == un.node.Timer && !w.isPaused(s, u) {
+			w.feed(s, u, behaviour.Input{Payload: w.signals[instance.Wake]})
+		}
+	}
+	w.findStuck(s)
+	if s.phase == settling && s.horizon == 0 {
+		w.endSettling(s)
+	}
+}
+
+func (w *World) ringAlarms(s *State, d time.Duration) {
+	var due []alarm
+	for i := range s.alarms {
+		if a := &s.alarms[i]; s.rings(a) {
+			if a.left -= d; a.left == 0 {
+				due = append(due, *a)
+			}
+		}
+	}
+	if due != nil {
+		s.alarms = slices.DeleteFunc(s.alarms, func(a alarm) bool { return a.left == 0 })
+	}
+	for _, a := range due {
+		w.observe(s, a.call, a.property, a.fact)
+	}
+}
+
+const stuckAdvice = "Look for a wait with no end: a channel that nobody sends on, a lock that an error path keeps, " +
+	"or a retry loop that ignores its context."
+
+func (w *World) findStuck(s *State) {
+	if s.Halt != nil {
+		return
+	}
+	if s.quiet >= w.patience() && !w.allReady(s) {
+		s.violate(NoDeadlock, fmt.Sprintf("the factory has not returned after %v", w.patience()), stuckAdvice)
+	}
+	for i := range s.calls {
+		if c := &s.calls[i]; c.status == running && c.age >= w.patience() {
+			message := fmt.Sprintf("a call has not returned after %v, though its context ended at %v", c.age, w.Scenario.CallDeadline)
+			if w.recorder != nil {
+				inspect := behaviour.Input{Payload: w.signals[instance.Inspect]}
+				if e := w.edge(s, w.unitOfCall(s, int32(i+1)), inspect); e != nil && e.Note != "" {
+					message += "; it waits at " + instance.ShortSite(e.Note)
+				}
+			}
+			s.violate(NoDeadlock, message, stuckAdvice)
+			return
+		}
+	}
+}
+
+const year = 365 * 24 * time.Hour
+
+func (w *World) endSettling(s *State) {
+	s.phase, s.horizon, s.settled, s.quiet = probing, never, true, 0
+	for i, e := range s.redis.Entries {
+		life := s.redis.Life[i]
+		w.emit(s, 0, fact{kind: model.Settled, subject: w.keyNumber(e.Key), expires: life > 0, lasting: life > year})
+	}
+	w.emit(s, 0, fact{kind: model.Settled, subject: -1})
+	if w.recorder != nil {
+		w.recorder.atSettling = w.snapshot(s).Keys
+	}
+}
+
+// lingers reports whether a call that has returned left something running.
+func (w *World) lingers(s *State) bool {
+	return slices.ContainsFunc(s.units, func(un unit) bool { return un.node != nil && un.node.Lingering })
+}
+
+func (w *World) ready(s *State, i int32) bool { return w.Split || s.units[i].node.Ready }
+
+func (w *World) allReady(s *State) bool {
+	return w.Split || !slices.ContainsFunc(s.units, func(un unit) bool { return !un.node.Ready })
+}

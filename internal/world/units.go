@@ -1,0 +1,297 @@
+package world
+
+import (
+	"slices"
+
+	"github.com/cachecheck/cachecheck/internal/behaviour"
+	"github.com/cachecheck/cachecheck/internal/digest"
+	"github.com/cachecheck/cachecheck/internal/instance"
+	"github.com/cachecheck/cachecheck/internal/model"
+)
+
+func (w *World) unitOf(m model.Move) int32 {
+	if w.Split {
+		return int32(m.Call - 1)
+	}
+	return int32(m.Instance - 1)
+}
+
+func (w *World) unitOfCall(s *State, number int32) int32 {
+	if w.Split {
+		return number - 1
+	}
+	return s.calls[number-1].instance
+}
+
+func (w *World) hostOf(s *State, u int32) int32 {
+	if w.Split {
+		return s.calls[u].instance
+	}
+	return u
+}
+
+func (w *World) isPaused(s *State, u int32) bool {
+	return s.paused > 0 && s.instances[w.hostOf(s, u)].paused
+}
+
+// callIn returns the number of the call in a unit's slot, or 0 for the background.
+func (w *World) callIn(s *State, u, slot int32) int32 {
+	if slot == 0 {
+		return 0
+	}
+	if w.Split {
+		return u + 1
+	}
+	return int32(1 + slices.IndexFunc(s.calls, func(c call) bool { return c.status != absent && c.instance == u && c.slot == slot }))
+}
+
+func (w *World) flightOf(s *State, m model.Move) int {
+	u := w.unitOf(m)
+	for i := range s.flights {
+		if f := &s.flights[i]; f.unit == u && f.call == int32(m.Call) && f.op.ID.Seq == int32(m.Op) {
+			return i
+		}
+	}
+	return -1
+}
+
+// instanceSeed is the seed of what an instance draws outside any call.
+func instanceSeed(seed uint64, i, generation int32) uint64 {
+	return digest.New(seed).Word(uint64(model.Background)).Word(uint64(i)).Word(uint64(generation)).A
+}
+
+func (w *World) seedsOf(s *State, u int32, slots int32) []uint64 {
+	if w.Split {
+		return append(w.seeds[:0], 0, w.parts[u].seed)
+	}
+	w.seeds = append(w.seeds[:0], make([]uint64, slots+1)...)
+	w.seeds[0] = instanceSeed(w.Scenario.Seed, u, s.instances[u].generation)
+	for i, c := range s.calls {
+		if c.status != absent && c.instance == u {
+			w.seeds[c.slot] = w.parts[i].seed
+		}
+	}
+	return w.seeds
+}
+
+// bootInput is what makes the instance anew, at its own clock's time.
+func (w *World) bootInput(h *host) behaviour.Input {
+	if w.Trie.Relative {
+		return behaviour.Input{Payload: w.signals[instance.Boot]}
+	}
+	return behaviour.Input{Payload: w.signals[instance.Boot], Lag: h.born + h.skew}
+}
+
+func (w *World) boot(s *State, i int32) {
+	h := &s.instances[i]
+	h.born = s.now
+	s.uneven = s.uneven || !w.Trie.Relative && (h.born != 0 || h.skew != 0)
+	if !w.Split {
+		in := w.bootInput(h)
+		s.units[i] = unit{node: w.Trie.Origin, lag: in.Lag}
+		w.feed(s, i, in)
+	}
+}
+
+// restingUnit returns a split instance that has no call.
+func (w *World) restingUnit(s *State, i int32) (unit, bool) {
+	h := &s.instances[i]
+	in := w.bootInput(h)
+	e := w.Trie.Known(w.Trie.Origin, in)
+	if e == nil {
+		var err error
+		if e, err = w.Trie.Next(w.Trie.Origin, in, []uint64{0}); err == nil && !e.To.Resting {
+			err = behaviour.ErrSharedMemory
+		}
+		if err != nil {
+			s.halt(Halt{Err: err})
+			return unit{}, false
+		}
+	}
+	return unit{node: e.To, lag: s.now - h.born}, true
+}
+
+func (w *World) start(s *State, number, i int32) {
+	p, h := w.part(number), &s.instances[i]
+	for len(s.calls) < int(number) {
+		if s.calls = append(s.calls, call{}); w.Split {
+			s.units = append(s.units, unit{})
+		}
+	}
+	switch p.role {
+	case model.Warmer:
+	case model.Probe:
+		s.probes++
+		h.probed = int(p.row) == len(w.rowNames)-1
+	default:
+		s.Callers++
+		s.started[p.group]++
+		if h.seats++; h.seats > w.evenShare() {
+			s.extras++
+		}
+		if int(s.Callers) == w.MaxCallers {
+			s.horizon = never
+		}
+	}
+	u := i
+	if w.Split {
+		var ok bool
+		u = number - 1
+		if s.units[u], ok = w.restingUnit(s, i); !ok {
+			return
+		}
+		h.units++
+	}
+	s.calls[number-1] = call{status: running, instance: i, slot: s.units[u].node.Calls + 1}
+	s.running++
+	s.quiet = 0
+	w.emit(s, number, fact{kind: model.Started, subject: p.row, history: s.rows[p.row].id, payload: w.written(p)})
+	if !w.feed(s, u, behaviour.Input{Payload: p.payload}) {
+		s.focus = u + 1
+	}
+}
+
+func (w *World) deliver(s *State, i int) {
+	f := s.flights[i]
+	s.flights = slices.Delete(s.flights, i, i+1)
+	s.units[f.unit].flights--
+	if w.recorder != nil {
+		w.recorder.answered(&f)
+	}
+	w.endLoad(s, &f)
+	if !w.feed(s, f.unit, behaviour.Input{Payload: f.answer, Target: f.op.ID}) && f.due > 0 {
+		s.focus = f.unit + 1
+	}
+}
+
+// endLoad tells the properties that a flight is over, if it is a load that began.
+func (w *World) endLoad(s *State, f *flight) {
+	if f.op.Kind == instance.Load && f.answer != nil {
+		row, _ := w.rowOf(f.op)
+		w.emit(s, f.call, fact{kind: model.Loaded, subject: row, history: s.rows[row].id})
+	}
+}
+
+// edge asks the trie what a unit does on an input. It returns nil if the state is halted instead.
+func (w *World) edge(s *State, u int32, in behaviour.Input) *behaviour.Edge {
+	node := s.units[u].node
+	if in.Lag = s.units[u].lag; node.Resting && w.Trie.Relative {
+		in.Lag = 0
+	}
+	var peers *behaviour.Group
+	if w.Split {
+		peers = w.parts[u].peers
+	}
+	e := w.Trie.Known(node, in)
+	var err error
+	switch {
+	case peers != nil && (e == nil || e.NeedsPairing(node)):
+		e, err = w.Trie.Paired(node, in, peers, int(u)+1-peers.First)
+	case e == nil:
+		e, err = w.Trie.Next(node, in, w.seedsOf(s, u, node.Calls+1))
+	}
+	switch {
+	case err != nil:
+		s.halt(Halt{Err: err})
+	case w.Split && w.Trie.Shared:
+		s.halt(Halt{Err: behaviour.ErrSharedMemory})
+	case w.Symmetry && !w.Split && w.Trie.Drew:
+		s.halt(Halt{Err: behaviour.ErrAsymmetric})
+	case e.Failure != nil && e.Failure.Kind == instance.Panicked:
+		s.violate(NoPanic, e.Failure.Error(), "")
+	case e.Failure != nil:
+		s.halt(Halt{Failure: e.Failure})
+	default:
+		return e
+	}
+	return nil
+}
+
+// feed gives a unit an input, and reports whether a call returned.
+func (w *World) feed(s *State, u int32, in behaviour.Input) (anyReturned bool) {
+	e := w.edge(s, u, in)
+	if e == nil {
+		return false
+	}
+	un := &s.units[u]
+	un.node, un.lag = e.To, e.Lag
+	for _, id := range e.Abandoned {
+		w.dropFlights(s, func(f *flight) bool { return f.unit == u && f.op.ID == id })
+	}
+	for _, op := range e.Ops {
+		s.flights = append(s.flights, flight{op: op, unit: u, call: w.callIn(s, u, op.ID.Slot)})
+		un.flights++
+	}
+	for i := range e.Returns {
+		w.finish(s, w.callIn(s, u, e.Returns[i].Slot), &e.Returns[i])
+	}
+	if e.To.Resting {
+		w.vacate(s, u)
+	}
+	return len(e.Returns) > 0
+}
+
+func (w *World) dropFlights(s *State, doomed func(*flight) bool) {
+	s.flights = slices.DeleteFunc(s.flights, func(f flight) bool {
+		if !doomed(&f) {
+			return false
+		}
+		s.units[f.unit].flights--
+		w.endLoad(s, &f)
+		return true
+	})
+}
+
+// vacate forgets the calls of a unit that has nothing left of them.
+func (w *World) vacate(s *State, u int32) {
+	forget := func(number int32) {
+		c := &s.calls[number-1]
+		if c.status = absent; !slices.ContainsFunc(s.late, func(f flight) bool { return f.call == number }) {
+			c.memory = 0
+		}
+	}
+	if len(s.mail) > 0 {
+		s.mail = slices.DeleteFunc(s.mail, func(l letter) bool { return l.unit == u })
+	}
+	if w.Split {
+		s.instances[s.calls[u].instance].units--
+		s.units[u] = unit{}
+		forget(u + 1)
+		return
+	}
+	for i, c := range s.calls {
+		if c.status != absent && c.instance == u {
+			forget(int32(i + 1))
+		}
+	}
+}
+
+// endCall stops a running call's clock and alarms.
+func (s *State) endCall(number int32) {
+	c := &s.calls[number-1]
+	c.status, c.age, c.cancelled = returned, 0, false
+	s.running--
+	if len(s.alarms) > 0 {
+		s.alarms = slices.DeleteFunc(s.alarms, func(a alarm) bool { return a.call == number })
+	}
+}
+
+func (w *World) closeAll(s *State) {
+	s.phase = closed
+	if w.Split {
+		// One more unit stands for the instances whose calls have left nothing behind.
+		idle, ok := w.restingUnit(s, 0)
+		if !ok {
+			return
+		}
+		w.probe(s.probes)
+		s.units, s.calls = append(s.units, idle), append(s.calls, call{})
+	}
+	for u := range int32(len(s.units)) {
+		if s.units[u].node != nil {
+			if e := w.edge(s, u, behaviour.Input{Payload: w.signals[instance.Close]}); e != nil {
+				w.emit(s, 0, fact{kind: model.Closed, payload: w.returnNumber(instance.Return{Err: e.Note})})
+			}
+		}
+	}
+}

@@ -1,0 +1,124 @@
+// Package world is the one step function: the moves that a state allows, and what each does.
+// Every search, the shrinker and replay drive it.
+package world
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/cachecheck/cachecheck/internal/behaviour"
+	"github.com/cachecheck/cachecheck/internal/digest"
+	"github.com/cachecheck/cachecheck/internal/instance"
+	"github.com/cachecheck/cachecheck/internal/model"
+	"github.com/cachecheck/cachecheck/internal/monitor"
+	"github.com/cachecheck/cachecheck/internal/store"
+)
+
+// ErrReadsClock says that the code cannot be searched in relative time.
+var ErrReadsClock = errors.New("a command depends on the date")
+
+// Reductions are the ways in which a world may skip schedules that cannot differ. One that turns
+// out not to hold for the code halts the state with an error.
+type Reductions struct {
+	// Split runs each call as if alone in its instance. The calls must share no memory.
+	Split bool
+	// Symmetry treats states as one if they differ only in which reader, or instance, is which.
+	Symmetry bool
+	// Order skips orders of moves that no monotone property can tell apart.
+	Order bool
+}
+
+// World is a scenario, with the caches that its states refer to. It is not safe for concurrent use.
+type World struct {
+	Scenario *model.Scenario
+	Reductions
+	Trie *behaviour.Trie
+	// MaxFaults and MaxCallers narrow the scenario.
+	MaxFaults, MaxCallers int
+
+	// Struck says which kinds of fault have been applied, and Read whether any read has succeeded.
+	Struck [model.NumFaults]bool
+	Read   bool
+
+	store   *store.Store
+	monitor *monitor.Monitor[fact]
+	budgets [model.NumFaults]uint8
+	closes  bool
+	cast
+	facts
+	source
+	redis
+	signals  [instance.Inspect + 1]*behaviour.Payload // the inputs that carry nothing
+	recorder *recorder
+	seeds    []uint64
+	sums     []digest.Sum
+}
+
+// New returns the world of a completed scenario. It must be closed.
+func New(scenario *model.Scenario, trie *behaviour.Trie, reductions Reductions) *World {
+	w := &World{Scenario: scenario, Reductions: reductions, Trie: trie, MaxCallers: scenario.Callers(), store: store.New()}
+	w.store.Uncached = trie.Uncached
+	if w.Symmetry && w.Split {
+		w.store.Vet = w.vetTokens
+	}
+	w.monitor = monitor.New(scenario, w.describe)
+	for f := range model.NumFaults {
+		w.budgets[f] = uint8(*model.Budget(&scenario.Faults, f))
+		w.MaxFaults += int(w.budgets[f])
+	}
+	w.closes = Closes(scenario)
+	for kind := range w.signals {
+		w.signals[kind] = trie.Intern(instance.Payload{Kind: instance.InputKind(kind)})
+	}
+	w.nameRows()
+	w.castCalls()
+	return w
+}
+
+// Closes reports whether a property of the scenario needs the strategies closed.
+func Closes(scenario *model.Scenario) bool {
+	return slices.ContainsFunc(scenario.Properties, func(p model.Property) bool { return p.Closes })
+}
+
+// Close releases the Redis model.
+func (w *World) Close() { w.store.Close() }
+
+// Exercised says, for each property, whether any event has put it to the test.
+func (w *World) Exercised() []bool { return w.monitor.Exercised }
+
+// Apply makes a move that [World.Moves] has offered.
+func (w *World) Apply(s *State, m model.Move) {
+	if w.recorder != nil {
+		w.beginStep(s, m)
+	}
+	s.focus = 0
+	if f, ok := m.Kind.Spends(); ok {
+		s.spent[f]++
+		s.Faults++
+		w.Struck[f] = w.Struck[f] || f != model.Failover
+	}
+	switch m.Kind {
+	case model.Start:
+		w.start(s, int32(m.Call), int32(m.Instance-1))
+	case model.Execute, model.ExecuteLoseReply, model.ExecuteFull, model.Refuse, model.Swallow, model.Delay,
+		model.FailSource, model.CommitAndFail, model.LoadLagging:
+		w.serve(s, w.flightOf(s, m), m.Kind)
+	case model.Deliver:
+		w.deliver(s, w.flightOf(s, m))
+	case model.Receive, model.LoseMessage:
+		w.receive(s, m)
+	case model.Tick:
+		w.tick(s)
+	case model.Probing:
+		s.phase, s.horizon, s.quiet = probing, never, 0
+	case model.Settle:
+		s.phase, s.horizon, s.quiet = settling, w.Scenario.Settle, 0
+	case model.Close:
+		w.closeAll(s)
+	default:
+		w.strike(s, m)
+	}
+	if w.recorder != nil {
+		w.endStep(s)
+	}
+}

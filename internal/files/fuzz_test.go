@@ -2,6 +2,7 @@ package files
 
 import (
 	"bytes"
+	"os"
 	"strings"
 	"testing"
 
@@ -15,6 +16,7 @@ func FuzzTrace(f *testing.F) {
 	for _, trace := range []*model.Trace{tracetest.StaleFill(), tracetest.Hostile(), tracetest.Crowd(4)} {
 		f.Add(must(encodeTrace(trace)))
 	}
+	f.Add(must(os.ReadFile("testdata/trace-v1.json")))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		trace, err := decodeTrace(bytes.NewReader(data))
 		if err != nil {

@@ -6,9 +6,25 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/cachecheck/cachecheck/internal/model"
+	"github.com/cachecheck/cachecheck/internal/report"
 )
+
+// Never rewrite the sample: it stands for the files that users have saved.
+func TestTheVersion1TraceOpens(t *testing.T) {
+	trace := must(ReadTrace("testdata/trace-v1.json"))
+	if s := trace.Scenario; trace.Strategy != "lease" || trace.Property != "monotonic-reads" || s.Faults.Pause != 1 || s.Window != 7*time.Second {
+		t.Errorf("got %s, %s, %+v", trace.Strategy, trace.Property, s)
+	}
+	table := report.Trace(trace, report.Style{Width: 200})
+	for _, want := range []string{"instance 1 pauses", "5.001s ├── {k}:lock expires", "EVAL <release>", "probe 1 returns v0", "Step 18: "} {
+		if !strings.Contains(table, want) {
+			t.Errorf("the table lacks %q:\n%s", want, table)
+		}
+	}
+}
 
 func manual() string { return string(must(os.ReadFile("../../docs/formats.md"))) }
 

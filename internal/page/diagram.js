@@ -25,7 +25,7 @@ function columnsOf(view) {
   const end = redis + tracks(view.redis);
   const crowded = lanes > 4;
   const template = `var(--gutter) repeat(${tracks(view.source)}, 5.6rem) minmax(4rem, 1.3fr)
-    repeat(${2 * lanes}, minmax(${crowded ? 1.1 : 2.9}rem, 1fr)) minmax(5rem, 1.3fr) repeat(${tracks(view.redis)}, 6.2rem)`;
+    repeat(${2 * lanes}, minmax(${crowded ? 1.1 : 2.9}rem, 1fr)) minmax(5rem, 2.2fr) repeat(${tracks(view.redis)}, 6.2rem)`;
   return { source, sourceEdge, lifeline, redis, end, crowded, template };
 }
 
@@ -62,7 +62,7 @@ function drawDiagram(grid, view) {
 
   function drawArrow(line) {
     const label = element("div", "label",
-      element("span", "", line.text, optional("b", "", line.answer && ` → ${line.answer}`)),
+      element("span", "", line.text, optional("b", "", line.answer && ` →\u00a0${line.answer}`)),
       optional("em", "", line.note), optional("mark", "", line.count && `×${line.count}`),
       optional("small", "", line.site?.split("/").pop()));
     const out = line.kind === "exchange" && element("i", "shaft out");
@@ -84,7 +84,6 @@ function drawDiagram(grid, view) {
   }
 
   grid.replaceChildren();
-  grid.classList.toggle("crowded", x.crowded);
   grid.style.gridTemplateColumns = x.template;
   put(element("div", "masthead"), 1, x.end, headings, tracks);
   put(element("div", "opening"), 1, x.end, 0);

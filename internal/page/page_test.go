@@ -93,7 +93,7 @@ func longTrace(b *browser) {
 
 func (b *browser) expectInert() {
 	b.t.Helper()
-	if text := strings.ReplaceAll(b.eval("document.title + document.body.innerText"), "\t", ""); !tracetest.IsInert(text) {
+	if text := strings.NewReplacer("\t", "", "→\u00a0", "").Replace(b.eval("document.title + document.body.innerText")); !tracetest.IsInert(text) {
 		b.t.Errorf("the page shows %q", text)
 	}
 	if got := b.eval(`document.querySelectorAll("img, script").length`); got != "2" {

@@ -92,7 +92,7 @@ func (t *table) frame(i int) string {
 		}
 	}
 	if i == len(t.lines)-1 {
-		b.WriteString(ending(t.story.Trace, t.style))
+		b.WriteString(t.ending())
 	}
 	return b.String()
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/cachecheck/cachecheck/internal/model"
@@ -25,17 +26,18 @@ func Trace(t *model.Trace, style Style) string {
 	for i := range story.Rows {
 		b.WriteString(table.row(i))
 	}
-	b.WriteString(ending(t, style))
+	b.WriteString(table.ending())
 	return b.String()
 }
 
-func ending(t *model.Trace, style Style) string {
+// ending says what broke at the last row, and gives the advice.
+func (t *table) ending() string {
 	var text string
-	if t.Message != "" {
-		text += "\n" + style.paragraph(red, "", rows.Escape(t.Message))
+	if message := strings.TrimSuffix(rows.Escape(t.story.Trace.Message), "."); message != "" {
+		text += "\n" + t.style.paragraph(red, "", fmt.Sprintf("Step %d: %s.", len(t.story.Rows), message))
 	}
-	if t.Advice != "" {
-		text += "\n" + style.paragraph(plain, "", rows.Escape(t.Advice))
+	if advice := t.story.Trace.Advice; advice != "" {
+		text += "\n" + t.style.paragraph(plain, "", rows.Escape(advice))
 	}
 	return text
 }

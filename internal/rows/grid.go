@@ -33,13 +33,19 @@ func NewGrid(cells []model.Cell) Grid {
 		if !slices.Contains(g.Races, c.Race) {
 			g.Races = append(g.Races, c.Race)
 		}
-		if c.Verdict == model.Violated && g.letters[c.Property] == "" {
-			g.letters[c.Property] = freeLetter(c.Property, slices.Collect(maps.Values(g.letters)))
+		if name := broken(c); c.Verdict == model.Violated && g.letters[name] == "" {
+			g.letters[name] = freeLetter(name, slices.Collect(maps.Values(g.letters)))
 		}
 		g.at[[2]string{c.Strategy, c.Race}] = c
 		g.count[c.Verdict]++
 	}
 	return g
+}
+
+// broken names the property that broke, without its bound, which differs from race to race.
+func broken(c model.Cell) string {
+	name, _, _ := strings.Cut(c.Property, "=")
+	return name
 }
 
 // freeLetter picks a letter that is not taken: an initial of the property, if it can.
@@ -63,7 +69,7 @@ func (g Grid) At(strategy, race string) model.Cell { return g.at[[2]string{strat
 // for any other verdict, or a space for none.
 func (g Grid) Mark(c model.Cell) string {
 	if c.Verdict == model.Violated {
-		return g.letters[c.Property]
+		return g.letters[broken(c)]
 	}
 	return cmp.Or(verdictMarks[c.Verdict], " ")
 }

@@ -94,7 +94,7 @@ var faultPhrases = map[model.MoveKind]string{
 	model.EvictKey:        "Redis evicts",
 	model.LoseLockKey:     "Redis loses the lock",
 	model.ReplicaStalls:   "the Redis replica stops following",
-	model.FailOver:        "Redis fails over, and loses the writes that its replica missed",
+	model.FailOver:        "Redis fails over to the stale replica",
 	model.CancelCall:      "is cancelled",
 	model.SkewAhead:       "has a clock that is ahead",
 	model.SkewBehind:      "has a clock that is behind",

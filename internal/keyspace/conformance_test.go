@@ -85,6 +85,10 @@ func (p *pair) step(t fataler, r Request) bool {
 	r.Now = seen.start
 	before := advance(p.state, seen.start.Sub(p.now))
 	result := p.machine.Exec(before, r)
+	if result.Unsupported != "" { // only now that a key has expired, and the server has run it
+		p.undecided++
+		return false
+	}
 	after := advance(result.State, seen.end.Sub(seen.start))
 	got := describe(r.Commands, parseReplies(result.Reply), after.Entries)
 	want := describe(r.Commands, seen.replies, seen.entries)

@@ -139,6 +139,7 @@ func TestUnsupported(t *testing.T) {
 		`redis.pcall('RANDOMKEY')`:                                    "RANDOMKEY",
 		`pcall(redis.call, 'SRANDMEMBER', 'k')`:                       "SRANDMEMBER",
 		`pcall(function() return cmsgpack end)`:                       "Lua cmsgpack",
+		`return 0 .. -0`:                                              "-0",
 		`return math.random()`:                                        "Lua math.random",
 		`return tostring({})`:                                         "tostring",
 		`local t return t[{}]`:                                        "address",

@@ -2,6 +2,7 @@ package luavm
 
 import (
 	"errors"
+	"math"
 	"reflect"
 	"strconv"
 
@@ -73,25 +74,25 @@ func (r *rewriter) walk(v reflect.Value) {
 		r.walk(v.Elem())
 		switch node := v.Interface().(type) {
 		case ast.Expr:
-			v.Set(reflect.ValueOf(expression(node)))
+			v.Set(reflect.ValueOf(r.expression(node)))
 		case ast.Stmt:
 			r.statement(node)
 		}
 	}
 }
 
-func expression(e ast.Expr) ast.Expr {
+func (r *rewriter) expression(e ast.Expr) ast.Expr {
 	switch e := e.(type) {
 	case *ast.NumberExpr: // 010 is not octal
-		if n, ok := parseNumber(e.Value); ok {
-			e.Value = strconv.FormatFloat(float64(n), 'e', -1, 64)
+		if n, ok := constant(e); ok {
+			e.Value = literal(n)
 		}
 	case *ast.StringConcatOpExpr:
 		e.Lhs, e.Rhs = through(textOperand, e.Lhs), through(textOperand, e.Rhs)
 	case *ast.ArithmeticOpExpr:
-		return through(e.Operator, e.Lhs, e.Rhs)
+		return r.operation(e.Operator, e.Lhs, e.Rhs)
 	case *ast.UnaryMinusOpExpr:
-		return through("*", e.Expr, &ast.NumberExpr{Value: "-1"})
+		return r.operation("*", e.Expr, &ast.NumberExpr{Value: "-1"})
 	case *ast.UnaryLenOpExpr:
 		e.Expr = through(lengthOperand, e.Expr)
 	case *ast.TableExpr:
@@ -101,6 +102,32 @@ func expression(e ast.Expr) ast.Expr {
 	}
 	return e
 }
+
+// operation folds constants, as Lua does, to catch a constant -0: Lua stores it in one slot with 0,
+// so that either may take the other's sign.
+func (r *rewriter) operation(symbol string, left, right ast.Expr) ast.Expr {
+	a, leftKnown := constant(left)
+	b, rightKnown := constant(right)
+	n := arithmetic[symbol](a, b)
+	if !leftKnown || !rightKnown || !isFinite(lua.LNumber(n)) {
+		return through(symbol, left, right)
+	}
+	if n == 0 && math.Signbit(n) {
+		r.err = errors.New("it has the constant -0")
+	}
+	return &ast.NumberExpr{ConstExprBase: left.(*ast.NumberExpr).ConstExprBase, Value: literal(n)}
+}
+
+func constant(e ast.Expr) (float64, bool) {
+	number, ok := e.(*ast.NumberExpr)
+	if !ok {
+		return 0, false
+	}
+	n, ok := parseNumber(number.Value)
+	return float64(n), ok
+}
+
+func literal(n float64) string { return strconv.FormatFloat(n, 'e', -1, 64) }
 
 func (r *rewriter) statement(s ast.Stmt) {
 	switch s := s.(type) {

@@ -1,9 +1,11 @@
 package properties
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
+	"github.com/cachecheck/cachecheck/internal/model"
 	"github.com/cachecheck/cachecheck/schedule"
 )
 
@@ -50,10 +52,8 @@ func NoStaleAfterWrite() schedule.Property {
 			case e.Kind == schedule.Stored && e.Role == schedule.Deleter && m.Call["deleted"] == 0:
 				m.Call["deleted"] = e.Current
 			case e.Kind == schedule.Returned && !e.Role.Reads() && e.Err == "":
-				written := e.Oldest
-				if e.Role == schedule.Deleter {
-					written = m.Call["deleted"]
-				} else if written < 0 { // not stored yet
+				written := cmp.Or(m.Call["deleted"], e.Oldest)
+				if written < 0 { // not stored yet
 					written = e.Current + 1
 				}
 				m.Shared[e.Key] = max(m.Shared[e.Key], written)
@@ -73,27 +73,48 @@ func MonotonicReads() schedule.Property {
 		Advice: "Usually a slow or paused reader caches an old row over a newer one; a lock does not stop that once it has " +
 			"expired. A fill that checks, in Lua, its lease or the row's version avoids it: see fenced and source-versioned.",
 		Observe: func(e schedule.Event, m *schedule.Memory) error {
+			if e.Kind == schedule.Stored && e.Oldest < e.Current {
+				m.Shared[repeat(e, e.Current)] = 1
+			}
 			if readRow(e) {
 				m.Exercised = m.Exercised || m.Shared["any read"] > 0
 				m.Shared["any read"] = 1
-				m.Shared[e.Key] = max(m.Shared[e.Key], e.Oldest)
+				m.Shared[e.Key] = max(m.Shared[e.Key], oldestFrom(m.Call["floor"], e, m))
 			}
 			return checkFloor(e, m, "another read had returned a newer row before it started")
 		},
 	}
 }
 
+// repeat names the fact that a version has the event's content, as an earlier one had.
+func repeat(e schedule.Event, version int64) string {
+	return fmt.Sprintf("%s is %s again in %d", e.Key, valueOf(e), version)
+}
+
+// oldestFrom returns the oldest version, from the floor on, that a read can have seen. A row can be
+// absent twice, and after its value was read, "not found" can only mean the later time.
+func oldestFrom(floor int64, e schedule.Event, m *schedule.Memory) int64 {
+	version := e.Oldest
+	for version < e.Version && (version < floor || version > e.Oldest && m.Shared[repeat(e, version)] == 0) {
+		version++
+	}
+	return version
+}
+
 // BoundedStaleness holds when no read returns a row that was replaced more than d before it started.
+// It lengthens the arrival window by d, so that a read can start just too late.
 func BoundedStaleness(d time.Duration) schedule.Property {
 	return schedule.Property{
 		Name: fmt.Sprintf("bounded-staleness=%v", d), Advice: staleAdvice, Monotone: true,
+		Adjust: func(s *schedule.Scenario) { s.Window = min(s.Window+d, model.MaxDuration) },
 		Observe: func(e schedule.Event, m *schedule.Memory) error {
-			switch e.Kind {
-			case schedule.Stored:
-				m.Exercised = true
+			switch {
+			case e.Kind == schedule.Stored:
 				m.Alarms = append(m.Alarms, schedule.Alarm{After: d})
-			case schedule.Alarmed:
+			case e.Kind == schedule.Alarmed:
 				m.Shared[e.Key] = max(m.Shared[e.Key], e.Current)
+			case readRow(e) && m.Call["floor"] > 0:
+				m.Exercised = true
 			}
 			return checkFloor(e, m, fmt.Sprintf("that row was replaced more than %v before it started", d))
 		},

@@ -37,7 +37,8 @@ func Isolation() schedule.Property {
 			if e.Kind != schedule.Returned || !e.Role.Reads() || e.Err != "" {
 				return nil
 			}
-			if m.Exercised = true; e.Owner != "" && e.Owner != e.Key {
+			m.Exercised = !e.First // one row alone has nothing to be confused with
+			if e.Owner != "" && e.Owner != e.Key {
 				return fmt.Errorf("a read of %s returned the row of %s", e.Key, e.Owner)
 			}
 			return nil

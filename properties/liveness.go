@@ -1,6 +1,7 @@
 package properties
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"time"
@@ -49,25 +50,32 @@ func Recovers() schedule.Property {
 	}
 }
 
-// ContainedErrors holds when no call fails because another caller's context ended.
+// ContainedErrors holds when no call fails because another caller's context ended. It knows such a
+// failure by its error, which is a context's or has the words of one.
 func ContainedErrors() schedule.Property {
+	cancelled, timedOut := context.Canceled.Error(), context.DeadlineExceeded.Error()
 	return schedule.Property{
 		Name: "contained-errors", Monotone: true,
 		Advice: "Usually a shared load runs on its leader's context. Running it on context.WithoutCancel, " +
 			"or letting a waiter take over, avoids it: see fenced.",
 		Observe: func(e schedule.Event, m *schedule.Memory) error {
 			switch {
-			case e.Kind == schedule.Cancelled, e.Kind == schedule.Returned && e.ContextEnded:
+			case e.Kind == schedule.Started && e.Role != schedule.Probe:
+				// A leader may pass on its deadline before it returns itself, so watch the clock.
 				m.Exercised = true
-				m.Shared["ended"] = 1
-			case e.Kind == schedule.Returned && e.Err != "":
-				// An error formatted with %v has lost its identity, but not its words.
-				ofContext := e.ContextErr || strings.Contains(e.Err, "context canceled") || strings.Contains(e.Err, "context deadline exceeded")
-				if ofContext && m.Shared["ended"] == 1 {
+				m.Alarms = append(m.Alarms, schedule.Alarm{After: m.Scenario.CallDeadline - time.Nanosecond, OfCall: true})
+			case e.Kind == schedule.Cancelled:
+				m.Shared[cancelled], m.Call[cancelled] = 1, 1
+			case e.Kind == schedule.Alarmed, e.Kind == schedule.Returned && e.ContextEnded && m.Call[cancelled] == 0:
+				m.Shared[cancelled], m.Shared[timedOut] = 1, 1
+			case e.Kind == schedule.Returned && e.Err != "" && !e.ContextEnded:
+				cause := cancelled
+				if strings.Contains(e.Err, timedOut) { // a timeout of its own is no one else's cancellation
+					cause = timedOut
+				}
+				if m.Shared[cause] == 1 && (e.ContextErr || strings.Contains(e.Err, cause)) {
 					return fmt.Errorf("a %s of %s failed with %.200q, though its own context had not ended", e.Role, e.Key, e.Err)
 				}
-			case e.Kind == schedule.Started:
-				m.Exercised = true
 			}
 			return nil
 		},

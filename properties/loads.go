@@ -36,12 +36,15 @@ func IndependentKeys() schedule.Property {
 		Observe: func(e schedule.Event, m *schedule.Memory) error {
 			patience := m.Scenario.CallDeadline * 2 / 3
 			switch {
-			case e.Kind == schedule.Loading && e.First && e.Role != schedule.Probe:
-				m.Shared["withheld"] = 1
-			case e.Kind == schedule.Started && !e.First && e.Role != schedule.Probe:
-				m.Exercised = m.Exercised || m.Shared["withheld"] == 1
+			case e.Role == schedule.Probe:
+			case e.Kind == schedule.Loading && e.First:
+				m.Shared["withheld"]++
+			case e.Kind == schedule.Loaded && e.First && m.Shared["withheld"] > 0:
+				m.Shared["withheld"]--
+			case e.Kind == schedule.Started && !e.First:
+				m.Exercised = m.Exercised || m.Shared["withheld"] > 0
 				m.Alarms = append(m.Alarms, schedule.Alarm{After: patience, OfCall: true})
-			case e.Kind == schedule.Alarmed && m.Shared["withheld"] == 1:
+			case e.Kind == schedule.Alarmed && m.Shared["withheld"] > 0:
 				return fmt.Errorf("a call on %s has waited %v while another key's load is withheld", e.Key, patience)
 			}
 			return nil

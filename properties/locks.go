@@ -55,8 +55,8 @@ func MutualExclusion() schedule.Property {
 	}
 }
 
-// LockOwnership holds when no call that acquired a lock deletes or extends it once another has
-// acquired it. A call that never acquired it, such as a writer, may revoke it.
+// LockOwnership holds when no call that acquired a lock deletes, extends or overwrites it once
+// another has acquired it. A call that never acquired it, such as a writer, may revoke it.
 func LockOwnership() schedule.Property {
 	return schedule.Property{
 		Name: "lock-ownership", Monotone: true,
@@ -69,9 +69,11 @@ func LockOwnership() schedule.Property {
 			// Acquisitions of a key are numbered, and each call remembers its own.
 			usurped := m.Call[e.Key] != 0 && m.Call[e.Key] != m.Shared[e.Key]
 			switch {
+			case e.Kind == schedule.Changed && usurped: // an extension by SET, say
+				return fmt.Errorf("a %s overwrote the lock %q, which another call had acquired since it did", e.Role, e.Key)
 			case e.Kind == schedule.Created, e.Kind == schedule.Changed:
 				m.Exercised = true
-				if m.Call[e.Key] == 0 || usurped || e.Kind == schedule.Created {
+				if m.Call[e.Key] == 0 || e.Kind == schedule.Created {
 					m.Shared[e.Key]++
 				}
 				m.Call[e.Key] = m.Shared[e.Key]

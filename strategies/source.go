@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 )
 
 // load reads the row from the source. An absent row is an entry, not an error.
@@ -13,10 +14,7 @@ func (c *cache) load(ctx context.Context, k key) (entry, error) {
 		ctx, cancel = context.WithTimeoutCause(ctx, c.loadTimeout, ErrLoadTimeout)
 		defer cancel()
 	}
-	start := c.clock.Now()
-	row, err := c.source.Load(ctx, k.row)
-	took := c.clock.Now().Sub(start)
-	c.observe(LoadTime, took)
+	row, took, err := c.timeLoad(ctx, k)
 	switch {
 	case err == nil:
 		return entry{value: row.Value, version: row.Version, loadTime: took}, nil
@@ -39,4 +37,17 @@ func (c *cache) commit(ctx context.Context, k key, change entry) (entry, error) 
 	}
 	change.version = row.Version
 	return change, err
+}
+
+// timeLoad reads the clock only if something needs the load's time. Code that cannot tell the time
+// is much faster to check.
+func (c *cache) timeLoad(ctx context.Context, k key) (row Row, took time.Duration, err error) {
+	if c.observer != nil || c.beta > 0 {
+		defer func(start time.Time) {
+			took = c.clock.Now().Sub(start)
+			c.observe(LoadTime, took)
+		}(c.clock.Now())
+	}
+	row, err = c.source.Load(ctx, k.row)
+	return row, 0, err
 }

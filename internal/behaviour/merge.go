@@ -22,7 +22,7 @@ func (t *Trie) merge(e *Edge, out *instance.Output, seeds []uint64) error {
 	to, from := e.To, e.To.parent
 	if from.Calls == 0 && to.Calls == 0 && from.rest == nil {
 		if out.Idle && !out.Changed {
-			to.rest, to.Resting, t.Rests, t.Code = to, true, true, out.Code
+			to.rest, to.Resting, to.Sighted, t.Rests, t.Code = to, true, false, true, out.Code
 		}
 		return nil
 	}
@@ -53,13 +53,14 @@ func advanceLanes(e *Edge, seeds []uint64) []lane {
 	in, now := e.input, e.To.Clock
 	lanes := slices.Clone(e.To.parent.lanes)
 	target := int(in.Target.Slot) - 1
+	late := in.Paused > 0 || e.To.parent.Timer > 0 && in.Lag > e.To.parent.Timer // after a pause
 	if in.Payload.Kind == instance.Call {
 		target, lanes = len(lanes), append(lanes, lane{history: digest.New(0), began: now})
 	}
 	for i := range lanes {
 		l := &lanes[i]
 		// A wake by the call's own timer follows from its age, so it leaves no mark.
-		if i == target || in.Paused > 0 || e.drew {
+		if i == target || late || e.drew {
 			l.history = l.history.Word(uint64(now - l.began)).Word(uint64(in.Paused))
 		}
 		if i == target {
@@ -77,7 +78,7 @@ func advanceLanes(e *Edge, seeds []uint64) []lane {
 
 func (t *Trie) mergeLanes(e *Edge) error {
 	to := e.To
-	key := digest.New(uint64(to.rest.ID))
+	key := digest.New(uint64(to.rest.ID)).Flag(to.Sighted)
 	if !t.Relative {
 		key = key.Word(uint64(to.Clock))
 	}

@@ -37,11 +37,15 @@ type Node struct {
 	Class         uint32
 	Timer         time.Duration
 	Subscriptions []keyspace.Subscription
+	Sleeps        int
+	Reading       bool
 	Ready         bool
 	Idle          bool
 	Lingering     bool
 	// Resting says that the instance is as it was when it first became idle.
 	Resting bool
+	// Sighted says that the code has read Env.Clock since then.
+	Sighted bool
 	// Calls is the number of slots in use.
 	Calls int32
 	// Clock is the instance's own time.

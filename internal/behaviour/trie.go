@@ -127,6 +127,7 @@ func (t *Trie) record(n *Node, in Input, seeds []uint64) (*Edge, error) {
 	to := &Node{
 		ID: t.nodes, Class: t.nodes, Timer: out.Timer, Subscriptions: out.Subscriptions,
 		Ready: out.Ready, Idle: out.Idle, Lingering: out.Lingering, Calls: n.Calls, Clock: n.Clock + in.Lag,
+		Sleeps: out.Sleeps, Reading: out.Reading, Sighted: out.ReadClock || n.Sighted,
 		parent: n, input: in, digest: out.Digest, drew: out.Drew, depth: n.depth + 1, rest: n.rest,
 	}
 	if in.Payload.Kind == instance.Call {

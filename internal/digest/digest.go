@@ -7,7 +7,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 )
 
-// Sum is a running hash. Two lanes make a collision among a billion states less likely than 1e-20.
+// Sum is a running hash.
 type Sum struct{ A, B uint64 }
 
 // New starts a hash. The tag keeps hashes of different things apart.

@@ -56,9 +56,11 @@ func (a *attempt) assumeTheBest() {
 	}
 	a.transparent, a.relative = true, true
 	a.Reductions = world.Reductions{
-		Split:    true,
-		Symmetry: !a.scenario.Search.NoSymmetry && !a.scenario.Search.Random,
-		Order:    !slices.ContainsFunc(a.scenario.Properties, func(p model.Property) bool { return !p.Monotone }),
+		Split:     true,
+		Blind:     true,
+		FarClocks: !a.scenario.Untimed,
+		Symmetry:  !a.scenario.Search.NoSymmetry && !a.scenario.Search.Random,
+		Order:     !slices.ContainsFunc(a.scenario.Properties, func(p model.Property) bool { return !p.Monotone }),
 	}
 }
 
@@ -108,6 +110,7 @@ func (a *attempt) record(ctx context.Context) error {
 	}
 	a.trie.Sessions = liveSessions
 	a.Split = a.Split && !a.trie.Drew
+	a.Blind = a.Blind && !globals.ReadsClock(a.trie.Code)
 	return nil
 }
 
@@ -117,6 +120,7 @@ func (a *attempt) search(ctx context.Context) error {
 			return err
 		}
 	}
+	a.BySeat = !a.Split
 	w := world.New(a.scenario, a.trie, a.Reductions)
 	defer w.Close()
 	meter := &search.Meter{Context: a.ctx, Memory: a.scenario.Search.Memory, Progress: a.options.Progress, Began: a.began, Covered: -1}
@@ -156,10 +160,13 @@ func (a *attempt) retreat(ctx context.Context, err error) error {
 	case errors.Is(err, behaviour.ErrAsymmetric):
 		a.Symmetry = false
 		return nil
+	case errors.Is(err, world.ErrMeetDeadline):
+		a.Blind = false
+		return nil
 	case errors.Is(err, world.ErrReadsClock), diverged && a.relative:
-		a.relative = false
+		a.relative, a.Blind = false, false
 	case errors.Is(err, errOpaque), diverged && a.transparent && a.patched:
-		a.transparent, a.relative, a.Split = false, false, false
+		a.transparent, a.relative, a.Split, a.Blind = false, false, false, false
 	case diverged && !a.isolated && !a.transparent:
 		a.isolated = true
 	case failure != nil && !a.patched:

@@ -24,11 +24,11 @@ type run struct {
 	moves []model.Move
 }
 
-func newRun(scenario *model.Scenario, runner instance.Runner) *run {
+func newRun(scenario *model.Scenario, bySeat bool, runner instance.Runner) *run {
 	trie := behaviour.New(behaviour.Config{
 		Runner: runner, Deadline: scenario.CallDeadline, Sessions: min(2*scenario.Instances, liveSessions), Leaks: world.Closes(scenario),
 	})
-	r := &run{world: world.New(scenario, trie, world.Reductions{})}
+	r := &run{world: world.New(scenario, trie, world.Reductions{BySeat: bySeat})}
 	r.world.Record()
 	r.state = r.world.Initial()
 	return r
@@ -83,7 +83,7 @@ func Replay(ctx context.Context, subject Subject, trace *model.Trace, options Re
 		}
 		host := &instance.Host{Factory: subject.Factory}
 		defer host.Close()
-		return follow(newRun(&scenario, host), subject, trace, options.Server, sameNames)
+		return follow(newRun(&scenario, trace.BySeat, host), subject, trace, options.Server, sameNames)
 	}
 	launch := subject.Launch
 	if trace.Patched {
@@ -95,7 +95,7 @@ func Replay(ctx context.Context, subject Subject, trace *model.Trace, options Re
 	}
 	pool := worker.NewPool(ctx, launch, subject.Strategy == "")
 	defer pool.Close()
-	return follow(newRun(&scenario, pool), subject, trace, options.Server, sameWords)
+	return follow(newRun(&scenario, trace.BySeat, pool), subject, trace, options.Server, sameWords)
 }
 
 func follow(r *run, subject Subject, trace *model.Trace, server model.Server, differ func(got, want *model.Step) string) (model.Replayed, error) {

@@ -90,7 +90,7 @@ func (a *attempt) pass(ctx context.Context, w *world.World) error {
 func (a *attempt) confirm(ctx context.Context, found *search.Schedule) error {
 	pool := worker.NewPool(ctx, a.launch, !a.transparent)
 	defer pool.Close()
-	r := newRun(a.scenario, pool)
+	r := newRun(a.scenario, a.BySeat, pool)
 	defer r.world.Close()
 	for _, move := range found.Moves {
 		if !r.make(move) {

@@ -50,10 +50,11 @@ func Stateful(roots []Root) (why string) {
 // search visits the declarations that a root can reach. Its errors are the reasons for "stateful".
 type search struct {
 	*loader
-	seen map[ast.Node]bool
+	seen    map[ast.Node]bool
+	onVisit func(declaration) // sees each one that is not trusted, if set
 }
 
-func newSearch(l *loader) *search { return &search{l, map[ast.Node]bool{}} }
+func newSearch(l *loader) *search { return &search{loader: l, seen: map[ast.Node]bool{}} }
 
 func (s *search) root(root Root) error {
 	if root.Type == "" && s.trusts(ownPackage(root.File)) {
@@ -93,6 +94,9 @@ func (s *search) visit(declarations ...declaration) error {
 		}
 		if d.file.trusted {
 			continue
+		}
+		if s.onVisit != nil {
+			s.onVisit(d)
 		}
 		if err := cmp.Or(d.file.pkg.unreadable, hiddenHookState(d)); err != nil {
 			return err

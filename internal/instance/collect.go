@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"time"
+	"unsafe"
 
 	"github.com/redis/go-redis/v9"
 
@@ -38,6 +39,8 @@ func (s *session) collect(in *Input, drew bool) Output {
 	if s.request.Scan && out.Failure == nil {
 		if s.resting == nil && out.Idle {
 			s.scanner = memory.NewScanner(leafTypes...)
+			s.scanner.Skip(unsafe.Pointer(s))
+			s.scanner.Skip(s.host.Test)
 			s.resting = new(s.scan())
 			out.Changed = s.resting.Opaque != ""
 			if !in.Known {
@@ -107,6 +110,7 @@ func (s *session) survey(out *Output) {
 	out.Lingering = left.goroutines > s.factory.goroutines || left.timers > s.factory.timers
 	out.Idle = out.Ready && running == 0 && left == census{} && len(out.Subscriptions) == 0
 
+	out.Sleeps = len(timers)
 	for _, d := range timers {
 		soonest(d)
 	}
@@ -117,6 +121,7 @@ func (s *session) survey(out *Output) {
 	}
 	for _, c := range s.conns {
 		if c.reading && !c.deadline.IsZero() {
+			out.Reading = true
 			soonest(c.deadline.Sub(now))
 		}
 	}

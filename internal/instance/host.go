@@ -2,6 +2,7 @@ package instance
 
 import (
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/cachecheck/cachecheck/internal/bubble"
 	"github.com/cachecheck/cachecheck/strategies"
@@ -12,6 +13,8 @@ type Host struct {
 	Factory strategies.Factory
 	// OwnsProcess lets the host seed crypto/rand, which would disturb other tests.
 	OwnsProcess bool
+	// Test is the address of a testing.T that the code may capture, and that is no part of its state.
+	Test unsafe.Pointer
 
 	// Steps counts inputs as they begin, so that a watchdog can tell a stuck one.
 	Steps atomic.Int64

@@ -115,6 +115,11 @@ type Output struct {
 	// Timer is the time until the instance next wakes by itself, or 0.
 	Timer         time.Duration
 	Subscriptions []keyspace.Subscription
+	// Sleeps counts the code's own timers, and Reading says that a read from Redis has a deadline.
+	Sleeps  int
+	Reading bool
+	// ReadClock says that the code asked Env.Clock for the time.
+	ReadClock bool
 
 	Ready     bool // the factory has returned
 	Idle      bool // no call, goroutine or timer is left
@@ -123,8 +128,13 @@ type Output struct {
 
 	// Changed says that the strategy's memory is not as it was when first idle, or cannot be read.
 	Changed bool
-	// Code lists the types and functions in that memory. It is set when the instance is first idle.
+	// Code lists the types and functions in that memory. It is set when the instance is first idle,
+	// and a worker's greeting has the factory's.
 	Code []globals.Root
+
+	// Shared says that the variables which the factory captures have changed, or cannot be read. The
+	// instances of one process all share those.
+	Shared bool
 
 	// Note answers Close, with the goroutines that remain, and Inspect.
 	Note    string

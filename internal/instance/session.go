@@ -17,7 +17,6 @@ import (
 	"github.com/redis/go-redis/v9/maintnotifications"
 	"go.uber.org/goleak"
 
-	"github.com/cachecheck/cachecheck/clock"
 	"github.com/cachecheck/cachecheck/internal/bubble"
 	"github.com/cachecheck/cachecheck/internal/memory"
 	"github.com/cachecheck/cachecheck/internal/model"
@@ -146,7 +145,7 @@ func (s *session) boot() {
 		MaintNotificationsConfig: &maintnotifications.Config{Mode: maintnotifications.ModeDisabled},
 	})
 	env := strategies.Env{
-		Redis: s.client, Source: source{s}, Clock: clock.Wall(), Rand: rand.New(draws{s}), Dialer: s.dial,
+		Redis: s.client, Source: source{s}, Clock: watchedClock{s}, Rand: rand.New(draws{s}), Dialer: s.dial,
 	}
 	go s.guard("the factory", func() {
 		clearLabel()

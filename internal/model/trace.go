@@ -16,8 +16,11 @@ type Trace struct {
 	// Advice says what usually causes this, and what avoids it.
 	Advice string `json:"advice,omitempty"`
 	// Patched says that the code repeats itself only on the patched Go runtime.
-	Patched bool   `json:"patched,omitempty"`
-	Steps   []Step `json:"steps"`
+	Patched bool `json:"patched,omitempty"`
+	// BySeat says that a caller's random draws follow from its instance and its turn there, and not
+	// from its number.
+	BySeat bool   `json:"bySeat,omitempty"`
+	Steps  []Step `json:"steps"`
 }
 
 // Move is one choice of the scheduler.

@@ -9,31 +9,48 @@ import (
 	"github.com/cachecheck/cachecheck/internal/world"
 )
 
-// Exhaustive covers every schedule, with no fault first, then with one, and so on. It returns the
-// first that halts, which therefore has the fewest faults; or nil.
+// fewCallers is how many callers most flaws need.
+const fewCallers = 2
+
+// Exhaustive covers every schedule, and returns the first that halts; or nil. It tries those with
+// few callers first, since a search of more may sink into schedules that have no flaw.
 func Exhaustive(w *world.World, meter *Meter) (*Schedule, error) {
-	most := w.MaxFaults
-	for w.MaxFaults = 0; ; w.MaxFaults++ {
-		d := depthFirst{world: w, meter: meter, limit: math.MaxInt}
-		found, err := d.run()
-		if found != nil || err != nil {
+	faults, callers := w.MaxFaults, w.MaxCallers
+	if callers > fewCallers {
+		w.MaxCallers = fewCallers
+		if found, err := byFaults(w, meter, faults, func() {}); found != nil || err != nil {
+			return found, err
+		}
+	}
+	w.MaxCallers = callers
+	return byFaults(w, meter, faults, func() { meter.Covered = w.MaxFaults })
+}
+
+// byFaults searches with no fault, then with one, and so on, and calls covered after each.
+func byFaults(w *world.World, meter *Meter, most int, covered func()) (*Schedule, error) {
+	for w.MaxFaults = 0; w.MaxFaults <= most; w.MaxFaults++ {
+		d := depthFirst{world: w, meter: meter, maxStates: math.MaxInt, lastStep: math.MaxInt64}
+		if found, err := d.run(); found != nil || err != nil {
 			return found, err
 		}
 		// If no schedule could take this many faults, none can take more.
-		if meter.Covered = w.MaxFaults; w.MaxFaults == most || int(d.mostFaults) < w.MaxFaults {
-			return nil, nil
+		if covered(); int(d.mostFaults) < w.MaxFaults {
+			break
 		}
 	}
+	return nil, nil
 }
 
-var errLimit = errors.New("too many states")
+var errLimit = errors.New("too much work")
 
 type depthFirst struct {
 	world *world.World
 	meter *Meter
-	limit int // on the number of states
+	// The search gives up at so many states, or at this step of the real code.
+	maxStates int
+	lastStep  int64
 
-	seen       visited
+	tracker    tracker
 	frames     []*frame
 	path       []model.Move
 	mostFaults int32
@@ -45,9 +62,11 @@ type frame struct {
 	moves []model.Move
 	next  int
 	depth int // of the path to it
+	open  int // the number of open states, up to and with this one
 }
 
 func (d *depthFirst) run() (*Schedule, error) {
+	d.tracker.world = d.world
 	d.frames = []*frame{{state: *d.world.Initial()}}
 	for top := 0; ; {
 		f := d.frames[top]
@@ -62,6 +81,7 @@ func (d *depthFirst) run() (*Schedule, error) {
 				return nil, nil
 			}
 		}
+		d.tracker.leave(f.open)
 		move := f.moves[f.next]
 		d.path = append(d.path[:f.depth], move)
 		// The last move needs no copy, since the state is not needed again.
@@ -79,12 +99,14 @@ func (d *depthFirst) run() (*Schedule, error) {
 func (d *depthFirst) expand(f *frame) error {
 	s := &f.state
 	f.next, f.depth = 0, len(d.path)
-	if f.moves = d.world.LocalMoves(s, f.moves[:0]); len(f.moves) > 0 || !d.seen.add(d.world.Hash(s)) {
+	f.moves = d.world.LocalMoves(s, f.moves[:0])
+	entered := len(f.moves) == 0 && d.tracker.enter(s)
+	if f.open = len(d.tracker.open); !entered {
 		return nil
 	}
 	f.moves = d.world.Moves(s, f.moves)
 	d.mostFaults = max(d.mostFaults, s.Faults)
-	if d.meter.Count++; d.seen.size > d.limit {
+	if d.meter.Count++; d.tracker.seen.size > d.maxStates || d.world.Trie.Steps > d.lastStep {
 		return errLimit
 	}
 	if d.meter.Count%256 == 0 {

@@ -9,21 +9,37 @@ import (
 
 // The shrinker's limits count work, not time, so that its result is the same on every machine.
 const (
-	maxShrinkStates   = 3_000_000
-	maxShortestStates = 100_000
-	maxShortestSteps  = 100_000 // of the real code
+	maxFewerStates    = 300_000
+	maxFewerSteps     = 200_000 // of the real code
+	maxShortestStates = 30_000
+	maxShortestSteps  = 30_000
 )
 
-// Minimise returns the violating schedule with the fewest callers, and then the fewest moves,
-// among those with as many faults as found has. Past its limits, it settles for a local minimum.
+// Minimise takes what [Exhaustive] found, and returns the violating schedule with the fewest
+// faults, then callers, then moves. Past its limits, it settles for a local minimum.
 func Minimise(w *world.World, meter *Meter, found *Schedule) *Schedule {
-	for w.MaxCallers = 1; w.MaxCallers < int(found.End.Callers); w.MaxCallers++ {
-		d := depthFirst{world: w, meter: meter, limit: maxShrinkStates}
-		if fewer, err := d.run(); err == nil && fewer != nil && fewer.End.Halt.Violation != nil {
-			found = fewer
-			break
+	within := func(faults, callers int) bool {
+		w.MaxFaults, w.MaxCallers = faults, callers
+		d := depthFirst{world: w, meter: meter, maxStates: maxFewerStates, lastStep: w.Trie.Steps + maxFewerSteps}
+		fewer, err := d.run()
+		if err != nil || fewer == nil || fewer.End.Halt.Violation == nil {
+			return false
 		}
+		found = fewer
+		return true
 	}
+	for faults := meter.Covered + 1; faults < int(found.End.Faults) && !within(faults, w.Scenario.Callers()); {
+		faults++
+	}
+	// More than a few callers are needed only if Exhaustive has found that a few are not enough.
+	least := 1
+	if found.End.Callers > fewCallers {
+		least = fewCallers + 1
+	}
+	for callers := least; callers < int(found.End.Callers) && !within(int(found.End.Faults), callers); {
+		callers++
+	}
+	w.MaxFaults, w.MaxCallers = int(found.End.Faults), max(int(found.End.Callers), 1)
 	if short := shortest(w, meter); short != nil {
 		return short
 	}
@@ -64,8 +80,10 @@ func shortest(w *world.World, meter *Meter) *Schedule {
 		} else if halt != nil || seen.size > maxShortestStates || w.Trie.Steps > lastStep || meter.Context.Err() != nil {
 			return nil
 		}
-		if moves = w.LocalMoves(e.state, moves[:0]); len(moves) == 0 && seen.add(w.Hash(e.state)) {
-			moves = w.Moves(e.state, moves)
+		if moves = w.LocalMoves(e.state, moves[:0]); len(moves) == 0 {
+			if _, added := seen.add(w.Hash(e.state, w.FarClocks)); added {
+				moves = w.Moves(e.state, moves)
+			}
 		}
 		for _, move := range moves {
 			next := new(world.State)

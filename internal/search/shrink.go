@@ -9,11 +9,11 @@ import (
 )
 
 // maxShrinkMoves bounds the moves made in all of a Shrink's attempts.
-const maxShrinkMoves = 2_000_000
+const maxShrinkMoves = 300_000
 
 // Shrink leaves out faults, callers and runs of moves for as long as a violation remains.
 func Shrink(w *world.World, meter *Meter, found *Schedule) *Schedule {
-	s := shrinker{world: w, meter: meter, initial: w.Initial(), best: found, lastStep: w.Trie.Steps + 4*maxShortestSteps}
+	s := shrinker{world: w, meter: meter, initial: w.Initial(), best: found, lastStep: w.Trie.Steps + maxShortestSteps}
 	for before := (*Schedule)(nil); before != s.best; {
 		before = s.best
 		s.dropEach(func(m model.Move) bool { _, fault := m.Kind.Spends(); return fault }, func(a, b model.Move) bool { return a == b })

@@ -45,7 +45,7 @@ func (w *World) castCalls() {
 				ordinal++
 				w.addPart(r.role, ordinal, row)
 			}
-			if w.groups = append(w.groups, g); w.Symmetry && r.role == model.Reader && g.size > 1 {
+			if w.groups = append(w.groups, g); (w.Symmetry || w.BySeat) && r.role == model.Reader && g.size > 1 {
 				w.interchange(g)
 			}
 		}

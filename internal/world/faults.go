@@ -3,6 +3,7 @@ package world
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/cachecheck/cachecheck/internal/behaviour"
 	"github.com/cachecheck/cachecheck/internal/instance"
@@ -115,7 +116,8 @@ func (w *World) healingMoves(s *State, moves []model.Move) (_ []model.Move, aili
 			moves = append(moves, model.Move{Kind: model.ExecuteLate, Index: i})
 		}
 	}
-	if s.replica.Content != nil && (s.replica.Content != s.redis.Content || !slices.Equal(s.replica.Life, s.redis.Life)) {
+	if s.replica.Content != nil && (s.replica.Content != s.redis.Content ||
+		!slices.EqualFunc(s.replica.Life, s.redis.Life, func(a, b time.Duration) bool { return a == b || a > farTTL && b > farTTL && !w.readsFarTTL })) {
 		moves = append(moves, model.Move{Kind: model.FailOver})
 	}
 	return moves, s.paused > 0, overdue
@@ -174,12 +176,12 @@ func (w *World) emitAboutCall(s *State, number int32, kind model.EventKind) {
 
 func (w *World) resume(s *State, i int32) {
 	h := &s.instances[i]
-	wake := behaviour.Input{Payload: w.signals[instance.Wake], Paused: h.pausedFor}
+	pause := h.pausedFor
 	h.paused, h.pausedFor = false, 0
 	s.paused--
 	for u := range int32(len(s.units)) {
 		if s.units[u].node != nil && w.hostOf(s, u) == i {
-			w.feed(s, u, wake)
+			w.wakeFromPause(s, u, pause)
 		}
 	}
 }

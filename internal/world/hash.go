@@ -36,13 +36,14 @@ func bit(b bool) uint32 {
 }
 
 // Hash identifies a state, so far as its future goes. Units are summed, not listed: under symmetry
-// nothing in a unit's hash says which one it is, so every permutation hashes alike.
-func (w *World) Hash(s *State) digest.Sum {
+// nothing in a unit's hash says which one it is, so every permutation hashes alike. A coarse
+// hash leaves out the clocks that [World.Slack] reports.
+func (w *World) Hash(s *State, coarse bool) digest.Sum {
 	// Tokens outside Redis's keys are not renamed, so states that may hold some keep their names.
 	anonymous := w.Symmetry && len(s.late) == 0 && s.replica.Content == nil
 	w.sums = append(w.sums[:0], make([]digest.Sum, len(s.units)+len(s.instances))...)
 	units, hosts := w.sums[:len(s.units)], w.sums[len(s.units):]
-	sum := w.hashRest(s)
+	sum := w.hashRest(s, coarse)
 	if anonymous && w.Split {
 		shape := w.shapeOf(s.redis.Content)
 		for n, owner := range shape.owners {
@@ -52,7 +53,7 @@ func (w *World) Hash(s *State) digest.Sum {
 	} else {
 		sum = sum.Word(uint64(s.redis.ID)).Flag(anonymous)
 	}
-	shared := w.hashParts(s, units, anonymous)
+	shared := w.hashParts(s, units, anonymous, coarse)
 
 	placed := w.placementMatters(s)
 	for u := range int32(len(units)) {
@@ -65,6 +66,9 @@ func (w *World) Hash(s *State) digest.Sum {
 			node = un.node.Class
 		}
 		h := units[u].Word(uint64(node)).Word(uint64(un.lag))
+		if !coarse && un.busyFor > 0 {
+			h = h.Word(uint64(un.busyFor)<<1 | uint64(bit(un.skipped)))
+		}
 		if placed {
 			hosts[w.hostOf(s, u)] = hosts[w.hostOf(s, u)].Plus(h)
 		} else {
@@ -78,7 +82,7 @@ func (w *World) Hash(s *State) digest.Sum {
 }
 
 // hashParts adds each call, flight, letter and alarm to its unit's hash, and returns that of the rest.
-func (w *World) hashParts(s *State, units []digest.Sum, anonymous bool) (shared digest.Sum) {
+func (w *World) hashParts(s *State, units []digest.Sum, anonymous, coarse bool) (shared digest.Sum) {
 	add := func(u int32, h digest.Sum) { units[u] = units[u].Plus(h) }
 	for i := range s.calls {
 		c := &s.calls[i]
@@ -88,8 +92,13 @@ func (w *World) hashParts(s *State, units []digest.Sum, anonymous bool) (shared 
 		tag := uint32(i + 1)
 		if anonymous {
 			tag = uint32(w.parts[i].tag)
+		} else if w.BySeat && len(s.late) == 0 {
+			tag = uint32(w.parts[i].tag) | uint32(c.seat)<<15
 		}
-		h := tagged(ofCall, tag, uint32(c.slot)<<3|uint32(c.status)<<1|bit(c.cancelled)).Word(uint64(c.memory)).Word(uint64(c.age))
+		h := tagged(ofCall, tag, uint32(c.slot)<<3|uint32(c.status)<<1|bit(c.cancelled)).Word(uint64(c.memory))
+		if !coarse && c.age > 0 {
+			h = h.Word(uint64(c.age))
+		}
 		add(w.unitOfCall(s, int32(i+1)), h)
 	}
 	for i := range s.flights {
@@ -111,7 +120,10 @@ func (w *World) hashParts(s *State, units []digest.Sum, anonymous bool) (shared 
 		a := &s.alarms[i]
 		f := &a.fact
 		h := tagged(ofAlarm, uint32(a.property), uint32(f.kind)<<11|uint32(f.role)<<3|bit(f.settled)<<2|bit(f.expires)<<1|bit(f.lasting)).
-			Word(pair(uint32(f.subject), f.history)).Word(uint64(f.payload)).Word(uint64(a.left))
+			Word(pair(uint32(f.subject), f.history)).Word(uint64(f.payload))
+		if !coarse || a.call == 0 || a.left <= farAlarm {
+			h = h.Word(uint64(a.left))
+		}
 		if a.call == 0 {
 			shared = shared.Plus(h)
 		} else {
@@ -138,8 +150,12 @@ func (w *World) hashHost(s *State, i int, units digest.Sum, anonymous bool) dige
 	return sum
 }
 
-func (w *World) hashRest(s *State) digest.Sum {
-	sum := tagged(ofRest, uint32(s.probes), uint32(s.outage)<<8|uint32(s.phase)<<1|bit(s.settled)).
+func (w *World) hashRest(s *State, coarse bool) digest.Sum {
+	longest := endless
+	if coarse && !w.readsFarTTL {
+		longest = farTTL + 1
+	}
+	sum := tagged(ofRest, uint32(s.probes), uint32(s.outage)<<8|uint32(s.phase)<<3|bit(coarse)<<2|bit(longest == endless)<<1|bit(s.settled)).
 		Word(uint64(s.memory)).Word(uint64(s.horizon)).Word(uint64(s.outageFor)).Word(uint64(s.quiet))
 	if !w.Trie.Relative || slices.ContainsFunc(w.Scenario.Instants, func(at time.Duration) bool { return s.opened+at > s.now }) {
 		sum = sum.Word(uint64(s.now))
@@ -165,14 +181,14 @@ func (w *World) hashRest(s *State) digest.Sum {
 		sum = sum.Word(pair(late.op.Meaning, uint32(late.call))).Word(pair(memory, uint32(late.op.ID.Seq))).Word(uint64(late.unit))
 	}
 	if s.replica.Content != nil {
-		sum = lives(sum.Word(uint64(s.replica.ID)), &s.replica)
+		sum = lives(sum.Word(uint64(s.replica.ID)), &s.replica, longest)
 	}
-	return lives(sum.Word(pair(uint32(len(s.late)), uint32(len(s.redis.Life))<<1|bit(s.replica.Content != nil))), &s.redis)
+	return lives(sum.Word(pair(uint32(len(s.late)), uint32(len(s.redis.Life))<<1|bit(s.replica.Content != nil))), &s.redis, longest)
 }
 
-func lives(sum digest.Sum, k *store.Keyspace) digest.Sum {
+func lives(sum digest.Sum, k *store.Keyspace, longest time.Duration) digest.Sum {
 	for _, life := range k.Life {
-		sum = sum.Word(uint64(life))
+		sum = sum.Word(uint64(min(life, longest)))
 	}
 	return sum
 }

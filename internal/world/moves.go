@@ -137,19 +137,25 @@ func (w *World) placementMatters(s *State) bool {
 	return !w.Split || s.uneven || s.paused > 0 || w.left(s, model.Pause) > 0 || w.left(s, model.Crash) > 0
 }
 
+// startMoves offers the emptiest instances first, since a trace reads best with a caller in each.
 func (w *World) startMoves(s *State, moves []model.Move) []model.Move {
-	matters := w.placementMatters(s)
+	w.seats = w.seats[:0]
 	for i := range int32(len(s.instances)) {
-		if !w.hasSeat(s, i) || s.instances[i].paused || !w.ready(s, i) {
-			continue
+		if w.hasSeat(s, i) && !s.instances[i].paused && w.ready(s, i) {
+			w.seats = append(w.seats, i)
 		}
+	}
+	emptier := func(a, b int32) int { return int(s.instances[a].seats - s.instances[b].seats) }
+	if w.placementMatters(s) {
+		slices.SortStableFunc(w.seats, emptier)
+	} else if len(w.seats) > 1 {
+		w.seats = append(w.seats[:0], slices.MinFunc(w.seats, emptier))
+	}
+	for _, i := range w.seats {
 		for g, group := range w.groups {
 			if s.started[g] < group.size {
 				moves = append(moves, model.Move{Kind: model.Start, Instance: int(i + 1), Call: int(group.first + s.started[g])})
 			}
-		}
-		if !matters {
-			break
 		}
 	}
 	return moves

@@ -18,6 +18,8 @@ type redis struct {
 	shapes   []*shape         // by content
 	// asymmetric says that Redis has looked inside a token.
 	asymmetric bool
+	// readsFarTTL says that some command has read a TTL that Slack would leave out.
+	readsFarTTL bool
 }
 
 type reply struct {
@@ -36,10 +38,7 @@ func (w *World) request(s *State, f *flight, full bool) *store.Request {
 		}
 	}
 	if op.Watch != 0 {
-		req.Conn = fmt.Sprintf("%d.%d", f.call, op.Watch)
-		if f.call == 0 {
-			req.Conn += fmt.Sprintf("@%d.%d", f.unit+1, s.instances[f.unit].generation)
-		}
+		req.Conn = fmt.Sprintf("%s, watch %d", w.connOwner(s, f), op.Watch)
 		w.asymmetric = w.Symmetry
 	}
 	if full || req.Subscribers != nil || op.Watch != 0 {
@@ -54,6 +53,17 @@ func (w *World) request(s *State, f *flight, full bool) *store.Request {
 	return w.requests[op.Meaning]
 }
 
+// connOwner names a flight's call in a way that the state's hash accounts for.
+func (w *World) connOwner(s *State, f *flight) string {
+	switch {
+	case f.call == 0:
+		return fmt.Sprintf("instance %d.%d", f.unit+1, s.instances[f.unit].generation)
+	case w.BySeat && s.calls[f.call-1].seat != 0:
+		return fmt.Sprintf("instance %d, caller %d", f.unit+1, s.calls[f.call-1].seat)
+	}
+	return w.caller(f.call)
+}
+
 // execute has Redis run a flight's commands, and returns the reply.
 func (w *World) execute(s *State, f *flight, full bool) *behaviour.Payload {
 	req := w.request(s, f, full)
@@ -61,6 +71,11 @@ func (w *World) execute(s *State, f *flight, full bool) *behaviour.Payload {
 	if t.Unsupported != "" {
 		s.unsupported("the Redis model lacks "+t.Unsupported+", which the code uses", f.op.Site)
 		return nil
+	}
+	if t.ReadsTTL && !w.readsFarTTL {
+		for i, e := range s.redis.Entries {
+			w.readsFarTTL = w.readsFarTTL || s.redis.Life[i] > farTTL && (t.Scanned || slices.Contains(t.Touched, e.Key))
+		}
 	}
 	w.store.Commit(&s.redis, t)
 	if t.Answer == 0 {

@@ -87,6 +87,7 @@ type call struct {
 	cancelled bool
 	instance  int32
 	slot      int32
+	seat      int32 // its turn among the callers on its instance, from 1; 0 for a warm-up or probe
 	memory    monitor.Memory
 	age       time.Duration // while running, pauses aside
 }
@@ -96,6 +97,9 @@ type unit struct {
 	node    *behaviour.Node // nil for a split call that is absent
 	lag     time.Duration   // since its last input
 	flights int32
+	// busyFor is the time since it rested, and skipped says that some was kept from it.
+	skipped bool
+	busyFor time.Duration
 }
 
 // host is the world's side of an instance.

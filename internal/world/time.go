@@ -2,7 +2,6 @@ package world
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
@@ -22,7 +21,7 @@ func (f *flight) holds() bool { return !f.lost && f.due <= 0 }
 
 // nextInstant returns the time until the next instant.
 func (w *World) nextInstant(s *State) time.Duration {
-	next := time.Duration(math.MaxInt64)
+	next := endless
 	at := func(left time.Duration) {
 		if left > 0 {
 			next = min(next, left)
@@ -63,7 +62,7 @@ func (w *World) nextInstant(s *State) time.Duration {
 		}
 	}
 	at(s.horizon)
-	if next == math.MaxInt64 {
+	if next == endless {
 		return w.patience()
 	}
 	return next
@@ -105,17 +104,57 @@ func (w *World) tick(s *State) {
 		}
 	}
 	for u := range int32(len(s.units)) {
-		un := &s.units[u]
-		if un.node == nil || un.node.Resting && w.Trie.Relative {
-			continue
-		}
-		if un.lag += d; un.lag == un.node.Timer && !w.isPaused(s, u) {
-			w.feed(s, u, behaviour.Input{Payload: w.signals[instance.Wake]})
+		if node := s.units[u].node; node != nil && !(node.Resting && w.Trie.Relative) {
+			w.elapse(s, u, d)
 		}
 	}
 	w.findStuck(s)
 	if s.phase == settling && s.horizon == 0 {
 		w.endSettling(s)
+	}
+}
+
+// elapse lets time pass for a unit, and wakes it if its timer is due.
+func (w *World) elapse(s *State, u int32, d time.Duration) {
+	un, paused := &s.units[u], w.isPaused(s, u)
+	if w.Blind {
+		seen := w.noticed(un, d, paused)
+		un.busyFor += d
+		if un.skipped = un.skipped || seen < d; un.skipped && un.busyFor >= w.Scenario.CallDeadline {
+			s.halt(Halt{Err: ErrMeetDeadline})
+			return
+		}
+		d = seen
+	}
+	if un.lag += d; un.lag == un.node.Timer && un.lag > 0 && !paused {
+		w.feed(s, u, behaviour.Input{Payload: w.signals[instance.Wake]})
+	}
+}
+
+// noticed returns how much of a span can matter to a unit. Code that has not read the clock knows
+// time only by its timers: with none, no time matters, and with one, none once it is due.
+func (w *World) noticed(un *unit, d time.Duration, paused bool) time.Duration {
+	switch n := un.node; {
+	case n.Sighted:
+	case n.Sleeps == 0 && (paused || !n.Reading):
+		return 0
+	case n.Sleeps == 1 && !n.Reading:
+		return min(d, n.Timer-un.lag)
+	}
+	return d
+}
+
+// wakeFromPause fires the timers that fell due in a pause, and tells the reads that it was one.
+func (w *World) wakeFromPause(s *State, u int32, pause time.Duration) {
+	un := &s.units[u]
+	wake := behaviour.Input{Payload: w.signals[instance.Wake]}
+	switch n := un.node; {
+	case w.Blind && !n.Sighted && n.Sleeps == 0:
+	case n.Reading:
+		wake.Paused = pause
+		w.feed(s, u, wake)
+	case n.Timer > 0 && un.lag >= n.Timer:
+		w.feed(s, u, wake)
 	}
 }
 

@@ -68,7 +68,9 @@ func (w *World) seedsOf(s *State, u int32, slots int32) []uint64 {
 	w.seeds[0] = instanceSeed(w.Scenario.Seed, u, s.instances[u].generation)
 	for i, c := range s.calls {
 		if c.status != absent && c.instance == u {
-			w.seeds[c.slot] = w.parts[i].seed
+			if w.seeds[c.slot] = w.parts[i].seed; w.BySeat && c.seat != 0 {
+				w.seeds[c.slot] = digest.New(instanceSeed(w.Scenario.Seed, u, 0)).Word(uint64(c.seat)).A
+			}
 		}
 	}
 	return w.seeds
@@ -118,6 +120,7 @@ func (w *World) start(s *State, number, i int32) {
 			s.units = append(s.units, unit{})
 		}
 	}
+	var seat int32
 	switch p.role {
 	case model.Warmer:
 	case model.Probe:
@@ -129,7 +132,7 @@ func (w *World) start(s *State, number, i int32) {
 		if h.seats++; h.seats > w.evenShare() {
 			s.extras++
 		}
-		if int(s.Callers) == w.MaxCallers {
+		if seat = h.seats; int(s.Callers) == w.MaxCallers {
 			s.horizon = never
 		}
 	}
@@ -142,7 +145,7 @@ func (w *World) start(s *State, number, i int32) {
 		}
 		h.units++
 	}
-	s.calls[number-1] = call{status: running, instance: i, slot: s.units[u].node.Calls + 1}
+	s.calls[number-1] = call{status: running, instance: i, seat: seat, slot: s.units[u].node.Calls + 1}
 	s.running++
 	s.quiet = 0
 	w.emit(s, number, fact{kind: model.Started, subject: p.row, history: s.rows[p.row].id, payload: w.written(p)})
@@ -253,6 +256,7 @@ func (w *World) vacate(s *State, u int32) {
 	if len(s.mail) > 0 {
 		s.mail = slices.DeleteFunc(s.mail, func(l letter) bool { return l.unit == u })
 	}
+	s.units[u].skipped, s.units[u].busyFor = false, 0
 	if w.Split {
 		s.instances[s.calls[u].instance].units--
 		s.units[u] = unit{}

@@ -14,8 +14,11 @@ import (
 	"github.com/cachecheck/cachecheck/internal/store"
 )
 
-// ErrReadsClock says that the code cannot be searched in relative time.
-var ErrReadsClock = errors.New("a command depends on the date")
+// Errors that say an assumption about time is false for this code.
+var (
+	ErrReadsClock   = errors.New("a command depends on the date")
+	ErrMeetDeadline = errors.New("a call reaches a deadline that it was kept from seeing")
+)
 
 // Reductions are the ways in which a world may skip schedules that cannot differ. One that turns
 // out not to hold for the code halts the state with an error.
@@ -26,6 +29,15 @@ type Reductions struct {
 	Symmetry bool
 	// Order skips orders of moves that no monotone property can tell apart.
 	Order bool
+	// Blind keeps from the code the time that it has no way to notice, so that histories that differ
+	// only in such time are one. The code must learn the time from Env.Clock alone.
+	Blind bool
+	// FarClocks lets a search treat states as one if they differ only in clocks that will not run
+	// out. See [World.Slack].
+	FarClocks bool
+	// BySeat seeds a caller's draws by its instance and its turn there, not by its number. Readers
+	// that share an instance are then alike, even if they draw. It cannot go with Split.
+	BySeat bool
 }
 
 // World is a scenario, with the caches that its states refer to. It is not safe for concurrent use.
@@ -50,8 +62,10 @@ type World struct {
 	redis
 	signals  [instance.Inspect + 1]*behaviour.Payload // the inputs that carry nothing
 	recorder *recorder
-	seeds    []uint64
-	sums     []digest.Sum
+	// Scratch space.
+	seats []int32
+	seeds []uint64
+	sums  []digest.Sum
 }
 
 // New returns the world of a completed scenario. It must be closed.

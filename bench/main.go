@@ -107,6 +107,7 @@ func (l *lab) report(b benchmark) error {
 	fmt.Printf("## %s\n\n", b.name)
 	var s sheet
 	if err := b.run(l, &s); err != nil {
+		fmt.Println(s.String()) // as far as it got
 		return err
 	}
 	machine, err := hardware()

@@ -35,6 +35,9 @@ func (l *lab) measure(runs int, watch watching, program string, args ...string) 
 		if printed, one, err = l.measureOnce(watch && i == 0, program, args); err != nil {
 			return nil, c, err
 		}
+		if one.wall > time.Second { // shows where a long benchmark has got to
+			fmt.Fprintf(os.Stderr, "%s: %s %s\n", seconds(one.wall), filepath.Base(program), strings.Join(args, " "))
+		}
 		walls[i], c.memory = one.wall, max(c.memory, one.memory)
 	}
 	c.wall = median(walls)

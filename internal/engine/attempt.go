@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,6 +25,11 @@ type attempt struct {
 	launch   worker.Launch
 	assumptions
 
+	// shared says what instances in one process may share, or is "" if they provably share nothing.
+	shared string
+	// histories is set while such instances do share a process.
+	histories *histories
+
 	pool    *worker.Pool
 	trie    *behaviour.Trie
 	ctx     context.Context // ends with the budget
@@ -37,12 +43,14 @@ type assumptions struct {
 	transparent bool
 	// relative: the code does not depend on the date.
 	relative bool
+	// blind: it learns the time from Env.Clock alone, and no call reaches its deadline.
+	blind bool
 	// isolated gives each history its own process, and patched runs it on the patched runtime.
 	isolated, patched bool
 }
 
-// liveSessions is how many instances of transparent code a worker keeps, ready to go on.
-const liveSessions = 48
+// These are how many instances are kept ready to go on: in one worker, or each in its own.
+const liveSessions, liveProcesses = 48, 8
 
 func (c *check) firstAttempt(scenario *model.Scenario) *attempt {
 	a := &attempt{check: c, scenario: scenario, launch: c.subject.Launch}
@@ -54,10 +62,9 @@ func (a *attempt) assumeTheBest() {
 	if a.assumptions = (assumptions{patched: a.patched}); a.options.Unreduced || a.options.Uncached {
 		return
 	}
-	a.transparent, a.relative = true, true
+	a.transparent, a.relative, a.blind = true, true, true
 	a.Reductions = world.Reductions{
 		Split:     true,
-		Blind:     true,
 		FarClocks: !a.scenario.Untimed,
 		Symmetry:  !a.scenario.Search.NoSymmetry && !a.scenario.Search.Random,
 		Order:     !slices.ContainsFunc(a.scenario.Properties, func(p model.Property) bool { return !p.Monotone }),
@@ -82,21 +89,52 @@ func (a *attempt) close() {
 	}
 }
 
-var errOpaque = errors.New("the code may keep state out of sight")
+var (
+	errOpaque  = errors.New("the code may keep state out of sight")
+	errPatched = errors.New("the patched runtime is ready")
+)
+
+const capturedState = "variables that the factory captures"
+
+// Run passes a request on to the workers, and watches the factory's variables.
+func (a *attempt) Run(req *instance.Request) (*instance.Output, error) {
+	out, err := a.pool.Run(req)
+	if err == nil && out.Shared {
+		if a.shared = cmp.Or(a.shared, capturedState); a.transparent {
+			return nil, errOpaque
+		}
+	}
+	return out, err
+}
 
 // record starts a worker and an empty trie, and looks at a first instance.
 func (a *attempt) record(ctx context.Context) error {
 	a.ctx, a.cancel = context.WithDeadlineCause(ctx, a.deadline, errBudget)
 	a.pool = worker.NewPool(a.ctx, a.launch, a.isolated)
 	a.trie = behaviour.New(behaviour.Config{
-		Runner: a.pool, Deadline: a.scenario.CallDeadline, Sessions: 1, Leaks: world.Closes(a.scenario),
+		Runner: a, Deadline: a.scenario.CallDeadline, Sessions: liveSessions, Leaks: world.Closes(a.scenario),
 		Merge: a.transparent, Relative: a.relative, Audit: true, Uncached: a.options.Uncached,
 	})
-	if a.isolated {
-		a.trie.Sessions = 8
+	if a.histories = nil; a.isolated {
+		a.trie.Sessions = liveProcesses
+		return nil
+	}
+	code, hidden, err := a.pool.Factory()
+	if err != nil {
+		return err
+	}
+	if a.shared = cmp.Or(a.shared, globals.Stateful(code)); hidden {
+		a.shared = cmp.Or(a.shared, capturedState)
 	}
 	if !a.transparent {
+		a.histories = keepHistories(a)
+		if a.trie.Runner = a.histories; a.shared != "" {
+			a.trie.Sessions = 1
+		}
 		return nil
+	}
+	if a.shared != "" {
+		return errOpaque
 	}
 	cold := *a.scenario
 	cold.Instances, cold.Warm, cold.NearExpiry = 1, false, false
@@ -105,12 +143,11 @@ func (a *attempt) record(ctx context.Context) error {
 	if halt := w.Initial().Halt; halt != nil && halt.Err != nil {
 		return halt.Err
 	}
-	if !a.trie.Rests || globals.Stateful(a.trie.Code) != "" {
+	if a.shared = globals.Stateful(a.trie.Code); !a.trie.Rests || a.shared != "" {
 		return errOpaque
 	}
-	a.trie.Sessions = liveSessions
 	a.Split = a.Split && !a.trie.Drew
-	a.Blind = a.Blind && !globals.ReadsClock(a.trie.Code)
+	a.trie.Blind = a.blind && !globals.ReadsClock(slices.Concat(code, a.trie.Code)) // no call has been recorded yet
 	return nil
 }
 
@@ -138,7 +175,7 @@ func (a *attempt) search(ctx context.Context) error {
 		a.result.Covered = covered(a.scenario, meter)
 		return err
 	case found == nil:
-		return a.pass(ctx, w)
+		return a.pass(w)
 	case found.End.Halt.Violation != nil:
 		found = shrink(w, meter, found)
 	}
@@ -161,12 +198,12 @@ func (a *attempt) retreat(ctx context.Context, err error) error {
 		a.Symmetry = false
 		return nil
 	case errors.Is(err, world.ErrMeetDeadline):
-		a.Blind = false
-		return nil
+		a.blind = false
+	case errors.Is(err, errPatched):
 	case errors.Is(err, world.ErrReadsClock), diverged && a.relative:
-		a.relative, a.Blind = false, false
+		a.relative, a.blind = false, false
 	case errors.Is(err, errOpaque), diverged && a.transparent && a.patched:
-		a.transparent, a.relative, a.Split, a.Blind = false, false, false, false
+		a.transparent, a.relative, a.Split, a.blind = false, false, false, false
 	case diverged && !a.isolated && !a.transparent:
 		a.isolated = true
 	case failure != nil && !a.patched:

@@ -58,8 +58,8 @@ type ReplayOptions struct {
 	Properties []model.Property
 	// Server, if set, is kept in step, and must agree with the trace.
 	Server model.Server
-	// InProcess runs the code in this process, where a debugger can stop it, unless it needs the
-	// patched runtime. crypto/rand is not seeded there, so commands are compared by name alone.
+	// InProcess compares commands by name alone, and then runs the code in this process too, where a
+	// debugger can stop it, unless it would kill or hang the process.
 	InProcess bool
 	Notify    func(string)
 }
@@ -74,17 +74,6 @@ func Replay(ctx context.Context, subject Subject, trace *model.Trace, options Re
 		return model.Replayed{}, err
 	}
 	scenario.Properties = options.Properties
-	if options.InProcess && !trace.Patched {
-		inProcess.Lock()
-		defer inProcess.Unlock()
-		defer os.Setenv("GODEBUG", os.Getenv("GODEBUG"))
-		if err := os.Setenv("GODEBUG", worker.SeedableDebug()); err != nil {
-			return model.Replayed{}, err
-		}
-		host := &instance.Host{Factory: subject.Factory}
-		defer host.Close()
-		return follow(newRun(&scenario, trace.BySeat, host), subject, trace, options.Server, sameNames)
-	}
 	launch := subject.Launch
 	if trace.Patched {
 		var release func()
@@ -95,7 +84,48 @@ func Replay(ctx context.Context, subject Subject, trace *model.Trace, options Re
 	}
 	pool := worker.NewPool(ctx, launch, subject.Strategy == "")
 	defer pool.Close()
-	return follow(newRun(&scenario, trace.BySeat, pool), subject, trace, options.Server, sameWords)
+	along := func(runner instance.Runner, server model.Server) (model.Replayed, error) {
+		if options.InProcess {
+			return follow(newRun(&scenario, trace.BySeat, eachItsOwn{runner}), subject, trace, server, sameNames)
+		}
+		return follow(newRun(&scenario, trace.BySeat, runner), subject, trace, server, sameWords)
+	}
+	replayed, err := along(pool, options.Server)
+	if err != nil || !options.InProcess {
+		return replayed, err
+	}
+
+	// Here instances share their package-level state, also with earlier replays, and crypto/rand is
+	// not seeded. So this run decides nothing, and a worker tries it first.
+	rehearsal := worker.NewPool(ctx, subject.Launch, false)
+	defer rehearsal.Close()
+	for range 2 {
+		if _, err := along(rehearsal, nil); err != nil || rehearsal.Lost {
+			return replayed, err
+		}
+	}
+	inProcess.Lock()
+	defer inProcess.Unlock()
+	defer os.Setenv("GODEBUG", os.Getenv("GODEBUG"))
+	if err := os.Setenv("GODEBUG", worker.SeedableDebug()); err != nil {
+		return replayed, err
+	}
+	host := &instance.Host{Factory: subject.Factory}
+	defer host.Close()
+	_, err = along(host, nil)
+	return replayed, err
+}
+
+// eachItsOwn keeps instances from sharing recorded behaviour, so that each step runs once, when it
+// is due. It says that the factory drew from its instance's seed.
+type eachItsOwn struct{ instance.Runner }
+
+func (r eachItsOwn) Run(req *instance.Request) (*instance.Output, error) {
+	out, err := r.Runner.Run(req)
+	if err == nil && req.Inputs[len(req.Inputs)-1].Kind == instance.Boot {
+		out.Drew = true
+	}
+	return out, err
 }
 
 func follow(r *run, subject Subject, trace *model.Trace, server model.Server, differ func(got, want *model.Step) string) (model.Replayed, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/cachecheck/cachecheck/internal/instance"
@@ -18,12 +19,16 @@ func (a *attempt) explain(err error) string {
 	failure, _ := errors.AsType[*instance.Failure](err)
 	switch {
 	case errors.Is(err, errBudget):
-		return fmt.Sprintf("the time budget of %v is spent; raise it, narrow the scenario, or search at random", a.scenario.Search.Budget)
+		text := fmt.Sprintf("the time budget of %v is spent; raise it, narrow the scenario, or search at random", a.scenario.Search.Budget)
+		if a.shared != "" {
+			text += ". The check is slow since instances in one process may share state: " + a.shared
+		}
+		return text
 	case errors.Is(err, search.ErrMemory):
 		return err.Error() + "; raise it, narrow the scenario, or search at random"
 	case errors.Is(err, context.Canceled):
 		return "interrupted"
-	case failure != nil && a.patched:
+	case failure != nil && failure.Kind == instance.Diverged && a.patched:
 		return err.Error() + ", even in a process of its own with seeded randomness; " +
 			"have the factory build all that the code uses, with nothing from files, the network or other goroutines"
 	}
@@ -42,13 +47,17 @@ func covered(scenario *model.Scenario, meter *search.Meter) string {
 	return fmt.Sprintf("every schedule with up to %d of the faults", meter.Covered)
 }
 
+// sampledHistories is how many histories a random search runs again, each in its own process.
+const sampledHistories = 64
+
 // pass gives the verdict of a search that found nothing, unless it tested nothing.
-func (a *attempt) pass(ctx context.Context, w *world.World) error {
-	if !a.transparent && !a.isolated {
-		// One history may have left package-level state for the next, in a way that all runs share.
-		fresh := worker.NewPool(ctx, a.launch, true)
-		defer fresh.Close()
-		if err := a.trie.Recheck(fresh); err != nil {
+func (a *attempt) pass(w *world.World) error {
+	if a.histories != nil && a.shared != "" {
+		limit := math.MaxInt
+		if a.scenario.Search.Random {
+			limit = sampledHistories
+		}
+		if err := a.histories.repeatAlone(a.ctx, a.launch, limit); err != nil {
 			return err
 		}
 	}
@@ -104,6 +113,9 @@ func (a *attempt) confirm(ctx context.Context, found *search.Schedule) error {
 		return got.Err
 	case got == nil, (got.Violation == nil) != (want.Violation == nil):
 		return &instance.Failure{Kind: instance.Diverged, Text: "the code did not repeat a failing schedule"}
+	}
+	if pool.Exited && !a.patched && a.patch(ctx) == nil {
+		return errPatched // which shows where the code exits
 	}
 	a.result.Trace = r.trace(a.subject, a.patched)
 	if a.result.Verdict = model.Violated; got.Failure != nil {

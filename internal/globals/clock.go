@@ -25,7 +25,7 @@ func ReadsClock(roots []Root) bool {
 
 // clockNames count whatever they are selected from. A timer's channel is among them, since it runs
 // unseen while nobody waits on it.
-var clockNames = []string{"Now", "Since", "Until", "Deadline", "Wall", "After", "Tick", "NewTimer", "NewTicker"}
+var clockNames = []string{"Now", "Since", "Until", "Deadline", "ContextTimeoutEnabled", "Wall", "After", "Tick", "NewTimer", "NewTicker"}
 
 func mentionsClock(root ast.Node) (found bool) {
 	var onlyWaits *ast.Ident // the After of a statement "<-time.After(d)"

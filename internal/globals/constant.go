@@ -19,6 +19,7 @@ const (
 // immutableMakers return values that no method changes.
 var immutableMakers = []string{
 	"errors.New", "errors.Join", "fmt.Errorf", "regexp.MustCompile", "regexp.MustCompilePOSIX", goRedis + ".NewScript",
+	"context.Background", "context.TODO", "strings.NewReplacer", "strings.TrimSpace", "fmt.Sprintf", "time.Duration",
 }
 
 // constants are the values of trusted packages that may go into a constant, beside errors.
@@ -69,10 +70,29 @@ func (l *loader) value(f *file, expr ast.Expr, depth int) constancy {
 		if name, _ := l.lookUp(f, e.Fun); slices.Contains(immutableMakers, name) {
 			return all(immutable, e.Args...)
 		}
+		if l.makesSink(f, e) {
+			return immutable
+		}
+	case *ast.CompositeLit:
+		if name, _ := l.lookUp(f, e.Type); name == "sync.Pool" {
+			return immutable // it may forget what it holds, so right code cannot depend on that
+		}
 	case *ast.Ident, *ast.SelectorExpr:
 		return l.named(f, e, depth)
 	}
 	return unknown
+}
+
+// makesSink reports whether a chain of calls starts in a package for logs, metrics or traces.
+func (l *loader) makesSink(f *file, call *ast.CallExpr) bool {
+	if method, ok := call.Fun.(*ast.SelectorExpr); ok {
+		if inner, ok := method.X.(*ast.CallExpr); ok {
+			return l.makesSink(f, inner)
+		}
+	}
+	name, _ := l.lookUp(f, call.Fun)
+	pkg := name[:max(0, strings.LastIndexByte(name, '.'))]
+	return within(pkg, "log") || within(pkg, sinks...)
 }
 
 func (l *loader) named(f *file, expr ast.Expr, depth int) constancy {

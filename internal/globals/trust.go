@@ -25,8 +25,20 @@ func trusted(pkg string) bool {
 	if strings.HasSuffix(pkg, "_test") || strings.Contains(pkg+"/", "/testdata/") {
 		return false
 	}
-	return standard(pkg) || within(pkg, goRedis, "golang.org/x/sync", "github.com/google/uuid",
-		module+"/strategies", module+"/clock", module+"/internal")
+	return standard(pkg) || within(pkg, codecs...) || within(pkg, sinks...) ||
+		within(pkg, goRedis, "golang.org/x/sync", "github.com/google/uuid", module+"/strategies", module+"/clock", module+"/internal")
+}
+
+// codecs keep pools and tables, which never change what they return.
+var codecs = []string{
+	"github.com/cespare/xxhash", "github.com/klauspost/compress", "github.com/golang/snappy",
+	"github.com/vmihailenco/msgpack", "google.golang.org/protobuf",
+}
+
+// sinks take logs, metrics and traces, and tell their callers nothing.
+var sinks = []string{
+	"go.uber.org/zap", "github.com/sirupsen/logrus", "github.com/rs/zerolog",
+	"github.com/prometheus/client_golang", "go.opentelemetry.io/otel",
 }
 
 // standard goes by more than the lack of a dot, which the path of a user's module may share.

@@ -40,7 +40,7 @@ func Explore(t testing.TB, factory strategies.Factory, scenario model.Scenario, 
 	})
 }
 
-// Replay runs the code along a trace, in this process if it can.
+// Replay runs the code along a trace, and again in this process if that is safe.
 func Replay(t testing.TB, factory strategies.Factory, trace *model.Trace, server model.Server, properties []model.Property) model.Replayed {
 	t.Helper()
 	if trace == nil {
@@ -138,7 +138,11 @@ func savedPath(t testing.TB, scenario *model.Scenario, properties []model.Proper
 	slices.Sort(names)
 	fmt.Fprint(sum, names, t.Name())
 	clean := func(name string) string { return fmt.Sprintf("%.80s", unsafeInName.ReplaceAllString(name, "_")) }
-	return filepath.Join("testdata", "cachecheck", clean(t.Name()), fmt.Sprintf("%s-%08x.json", clean(cmp.Or(scenario.Name, "scenario")), uint32(sum.Sum64())))
+	name := fmt.Sprintf("%s-%08x", clean(cmp.Or(scenario.Name, "scenario")), uint32(sum.Sum64()))
+	if n := rerun.Count(t, name); n > 1 { // the same check of another factory
+		name += fmt.Sprint("-", n)
+	}
+	return filepath.Join("testdata", "cachecheck", clean(t.Name()), name+".json")
 }
 
 // writePage adds the trace's picture to the test's artifacts, under go test -artifacts.

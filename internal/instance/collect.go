@@ -51,7 +51,7 @@ func (s *session) collect(in *Input, drew bool) Output {
 				sum = sum.Word(s.resting.Sum)
 			}
 		} else if !in.Known {
-			out.Changed = s.resting == nil || s.resting.Opaque != "" || s.scan() != *s.resting
+			s.compareMemory(&out)
 		}
 	}
 	out.Digest = sum.A
@@ -66,7 +66,23 @@ func (s *session) scan() memory.Print {
 	}{s.strategy, s.client}))
 }
 
+func (s *session) compareMemory(out *Output) {
+	if s.resting == nil || s.resting.Opaque != "" {
+		out.Changed, out.Opaque = true, true
+		return
+	}
+	after := s.scan()
+	out.Changed, out.Moved, out.Opaque = after != *s.resting, after != s.before, after.Opaque != ""
+	out.Detached = out.Moved && s.scanner.Detached() && s.bubble.Goroutines() > 1
+}
+
 func (s *session) numberNewOps() {
+	for _, c := range s.slots {
+		c.waits = 0
+	}
+	for _, w := range s.waits {
+		s.slots[w.op.ID.Slot].waits++
+	}
 	first := len(s.waits)
 	for first > 0 && s.waits[first-1].op.ID.Seq == 0 {
 		first--
@@ -76,9 +92,7 @@ func (s *session) numberNewOps() {
 		return cmp.Or(cmp.Compare(a.op.ID.Slot, b.op.ID.Slot), cmp.Compare(a.op.Content().A, b.op.Content().A))
 	})
 	for _, w := range fresh {
-		owner := s.slots[w.op.ID.Slot]
-		owner.ops++
-		w.op.ID.Seq = owner.ops
+		s.slots[w.op.ID.Slot].number(&w.op)
 		s.out.Ops = append(s.out.Ops, w.op)
 	}
 }
@@ -125,6 +139,7 @@ func (s *session) survey(out *Output) {
 			soonest(c.deadline.Sub(now))
 		}
 	}
+	s.surveyFrames(out, left.goroutines)
 }
 
 func digestOf(out *Output) digest.Sum {

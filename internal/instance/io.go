@@ -118,6 +118,11 @@ type Output struct {
 	// Sleeps counts the code's own timers, and Reading says that a read from Redis has a deadline.
 	Sleeps  int
 	Reading bool
+	// Commands has the commands that go-redis is running for calls that do nothing else. Timed says
+	// that there is a timer or a read besides theirs, and Parked that every goroutine is a call's own
+	// and waits for an operation.
+	Commands      []OpID
+	Timed, Parked bool
 	// ReadClock says that the code asked Env.Clock for the time.
 	ReadClock bool
 
@@ -128,6 +133,9 @@ type Output struct {
 
 	// Changed says that the strategy's memory is not as it was when first idle, or cannot be read.
 	Changed bool
+	// Moved says that this step changed it, and Opaque that it cannot be read. Detached says that an
+	// object left it, which several goroutines may still hold.
+	Moved, Opaque, Detached bool
 	// Code lists the types and functions in that memory. It is set when the instance is first idle,
 	// and a worker's greeting has the factory's.
 	Code []globals.Root
@@ -179,7 +187,7 @@ type Request struct {
 	Seeds []uint64
 	// Shift moves the clock's origin, to show that the code does not depend on it.
 	Shift    time.Duration
-	Deadline time.Duration
+	Deadline time.Duration // of each call; 0 for none
 	// Scan asks for Output.Changed and Output.Code, and Leaks prepares for a Close.
 	Scan, Leaks bool
 }

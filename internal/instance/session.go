@@ -31,6 +31,7 @@ type session struct {
 	client  *redis.Client
 	scanner *memory.Scanner
 	resting *memory.Print // the strategy's memory when first idle
+	before  memory.Print  // and before the step
 	factory census        // what the factory left running
 	others  goleak.Option // ignores the goroutines that were there before
 	timers  []time.Duration
@@ -61,6 +62,9 @@ type slot struct {
 	running  bool
 	ops      int32
 	watches  int32
+	waits    int // operations that are not answered
+	frames   int // commands of Env.Redis in progress
+	attempt  *Op // the last one made for the one in progress
 	stream   *rand.PCG
 	reseeds  uint64 // steps in which the process-wide generators were used
 }
@@ -92,6 +96,9 @@ func (s *session) step(in *Input) Output {
 	s.host.Steps.Add(1)
 	s.detailed = !in.Known
 	drew := s.reseed(in)
+	if s.resting != nil && !in.Known {
+		s.before = s.scan()
+	}
 	if in.Lag > 0 && in.Kind != Boot {
 		s.bubble.Jump(in.Lag)
 		s.expireReads(in.Paused)
@@ -144,6 +151,7 @@ func (s *session) boot() {
 		MaxRetryBackoff:          20 * time.Millisecond,
 		MaintNotificationsConfig: &maintnotifications.Config{Mode: maintnotifications.ModeDisabled},
 	})
+	s.client.AddHook(frameHook{s})
 	env := strategies.Env{
 		Redis: s.client, Source: source{s}, Clock: watchedClock{s}, Rand: rand.New(draws{s}), Dialer: s.dial,
 	}
@@ -162,7 +170,7 @@ func (s *session) boot() {
 var leafTypes = []reflect.Type{reflect.TypeFor[session](), reflect.TypeFor[source](), reflect.TypeFor[draws]()}
 
 func (s *session) call(p Payload) {
-	ctx, cancel := context.WithTimeout(context.Background(), s.request.Deadline)
+	ctx, cancel := callContext(s.request.Deadline)
 	if p.Tenant != "" {
 		ctx = strategies.WithTenant(ctx, p.Tenant)
 	}
@@ -191,6 +199,13 @@ func (s *session) call(p Payload) {
 		c.running = false
 		s.out.Returns = append(s.out.Returns, ret)
 	})
+}
+
+func callContext(deadline time.Duration) (context.Context, context.CancelFunc) {
+	if deadline == 0 {
+		return context.WithCancel(context.Background())
+	}
+	return context.WithTimeout(context.Background(), deadline)
 }
 
 func (s *session) invoke(ctx context.Context, p Payload) (string, error) {

@@ -41,15 +41,17 @@ var sitesByStack sync.Map
 
 // callSite returns the file:line of the innermost caller in the code under test.
 func callSite() string {
-	var stack [40]uintptr
+	var stack [64]uintptr
 	n := runtime.Callers(3, stack[:])
 	if site, ok := sitesByStack.Load(stack); ok {
 		return site.(string)
 	}
 	site := ""
-	for frames, more := runtime.CallersFrames(stack[:n]), true; more && site == ""; {
+	for frames, more := runtime.CallersFrames(stack[:n]), true; more; {
 		var frame runtime.Frame
-		if frame, more = frames.Next(); isSubject(frame.Function, frame.File) {
+		if frame, more = frames.Next(); strings.Contains(frame.Function, "(*hooksMixin).process") {
+			site = "" // the frames so far were of the client's hooks
+		} else if site == "" && isSubject(frame.Function, frame.File) {
 			site = frame.File + ":" + strconv.Itoa(frame.Line)
 		}
 	}
@@ -97,12 +99,16 @@ func Stacks() []string {
 	return stacks
 }
 
-// whereWaiting returns the site at which a call of this session is blocked.
+// whereWaiting returns the site at which a call of this session is blocked, or else its factory.
 func (s *session) whereWaiting() string {
+	waiter := "(*session).invoke"
+	if len(s.slots) == 1 {
+		waiter = "(*session).boot"
+	}
 	stacks := Stacks() // the calling goroutine comes first
 	_, ours, _ := strings.Cut(firstLine(stacks[0]), "synctest bubble")
 	for _, stack := range stacks {
-		if strings.HasSuffix(firstLine(stack), "synctest bubble"+ours) && strings.Contains(stack, "(*session).invoke") {
+		if strings.HasSuffix(firstLine(stack), "synctest bubble"+ours) && strings.Contains(stack, waiter) {
 			return SiteInStack(stack)
 		}
 	}

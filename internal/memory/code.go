@@ -17,10 +17,11 @@ import (
 
 // function is what the scanner knows about one piece of compiled code.
 type function struct {
-	name   uint64
-	root   globals.Root
-	opaque string
-	met    bool
+	name     uint64
+	root     globals.Root
+	unnamed  string // why it has no root
+	constant bool   // it captures no variables
+	met      bool
 }
 
 // qualifiedName matches the types in a list of type arguments, such as [string,*example.com/a.B].
@@ -57,22 +58,31 @@ func (s *Scanner) function(at unsafe.Pointer) {
 	if !s.flag(closure != nil) {
 		return
 	}
-	f, ok := s.funcs[*closure]
-	if !ok {
-		f = describe(closure)
-		s.funcs[*closure] = f
-	}
+	f := s.describe(closure)
 	s.word(f.name)
-	if f.opaque != "" {
-		s.giveUp(f.opaque)
+	if s.trials == 0 {
+		s.name(f)
+		if !f.constant {
+			s.closures = append(s.closures, unsafe.Pointer(closure))
+		}
 	}
-	if !f.met && s.trials == 0 && f.opaque == "" {
+}
+
+// name adds a function to the code that was met.
+func (s *Scanner) name(f *function) {
+	if f.unnamed != "" && s.naming {
+		s.giveUp(f.unnamed)
+	}
+	if !f.met && f.root != (globals.Root{}) {
 		f.met = true
 		s.addRoot(f.root)
 	}
 }
 
-func describe(closure *uintptr) *function {
+func (s *Scanner) describe(closure *uintptr) *function {
+	if f := s.funcs[*closure]; f != nil {
+		return f
+	}
 	// The first instruction may belong to an inlined call. CallersFrames goes on to the function
 	// around it only if another address follows.
 	frames := runtime.CallersFrames([]uintptr{*closure + 1, 0})
@@ -80,22 +90,29 @@ func describe(closure *uintptr) *function {
 	for frame.Func == nil && more {
 		frame, more = frames.Next()
 	}
-	if !readOnly(closure) {
-		return &function{opaque: "a func value that captures variables: " + frame.Function}
-	}
+	symbol := frame.Function
+	f := &function{name: xxhash.Sum64String(symbol), constant: readOnly(closure)}
+	s.funcs[*closure] = f
 	// Line is that of the first instruction, which could belong to a literal inside the function.
 	start := reflect.ValueOf(frame).FieldByName("startLine")
-	symbol := frame.Function
 	if frame.Func == nil || !start.IsValid() || strings.Contains(symbol, "[") {
-		return &function{opaque: "a func value that is generic or has no source: " + symbol}
+		// Instances of a generic function share a name.
+		f.name, f.unnamed = uint64(*closure), "a func value that is generic or has no source: "+symbol
+		return f
 	}
 	dir := strings.LastIndexByte(symbol, '/') + 1
-	base, _, _ := strings.Cut(symbol[dir:], ".")
-	return &function{
-		name: combine(xxhash.Sum64String(symbol), uint64(start.Int())),
-		root: globals.Root{Package: importPath(symbol[:dir] + base), File: frame.File, Line: int(start.Int())},
+	base, rest, _ := strings.Cut(symbol[dir:], ".")
+	f.name, f.root.Package = combine(f.name, uint64(start.Int())), importPath(symbol[:dir]+base)
+	if receiver, _, _ := strings.Cut(rest, "."); strings.HasSuffix(rest, "-fm") { // a method value
+		f.root.Type = strings.Trim(receiver, "(*)")
+	} else {
+		f.root.File, f.root.Line = frame.File, int(start.Int())
 	}
+	return f
 }
+
+// Captures reports whether a function has variables of its own.
+func Captures[F any](f F) bool { return !readOnly(*(**uintptr)(unsafe.Pointer(&f))) }
 
 // readOnly reports whether the linker put a func value among the constants, as it does with those
 // that have no variables. AddCleanup accepts any writable memory and panics for the rest.

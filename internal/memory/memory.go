@@ -16,8 +16,8 @@ import (
 	"github.com/cachecheck/cachecheck/internal/globals"
 )
 
-// maxObjects bounds the pointers, elements and entries that one scan visits.
-const maxObjects = 10_000
+// maxObjects bounds the pointers, elements and entries that one scan visits. Plain bytes count too.
+const maxObjects, bytesPerObject = 10_000, 256
 
 // Print is a fingerprint. It depends on content and aliasing, never on addresses or map order.
 type Print struct {
@@ -38,6 +38,17 @@ type Scanner struct {
 	trials  int // depth of scans that will be undone
 	seen    map[object]uint64
 	visited []visit
+
+	last     map[object]uint64 // what the last scan saw
+	detached bool
+
+	// For the variables that closures capture.
+	closures  []unsafe.Pointer
+	queue     []block
+	blocks    map[unsafe.Pointer]uint64 // numbered from 1, in the order met
+	skipped   []unsafe.Pointer
+	naming    bool // in ScanFunc
+	constants map[unsafe.Pointer]bool
 }
 
 // progress is the result of a scan so far.
@@ -66,6 +77,7 @@ func NewScanner(leaves ...reflect.Type) *Scanner {
 		named:  map[uint64]reflect.Type{},
 		funcs:  map[uintptr]*function{},
 		seen:   map[object]uint64{},
+		blocks: map[unsafe.Pointer]uint64{}, constants: map[unsafe.Pointer]bool{},
 	}
 }
 
@@ -78,15 +90,28 @@ func (s *Scanner) Scan(root reflect.Value) Print {
 	}
 	s.dynamic(root)
 	s.overlaps()
-	clear(s.seen)
-	s.visited = s.visited[:0]
+	s.captured()
+	s.detached = len(s.closures) > 0 // what they capture is not tracked
+	for target := range s.last {
+		_, kept := s.seen[target]
+		s.detached = s.detached || !kept
+	}
+	s.seen, s.last = s.last, s.seen
+	if clear(s.seen); s.seen == nil {
+		s.seen = map[object]uint64{}
+	}
+	s.visited, s.closures = s.visited[:0], s.closures[:0]
 	if s.Opaque != "" {
 		s.Sum = 0
 	}
 	return s.Print
 }
 
-// Code returns the named types and the functions met in all scans so far, in the order met.
+// Detached reports whether the last scan missed an object that the one before it met.
+func (s *Scanner) Detached() bool { return s.detached }
+
+// Code returns the named types and the functions met in all scans so far, in the order met. It
+// leaves out those that only a closure's variables hold.
 func (s *Scanner) Code() []globals.Root { return slices.Clip(s.code) }
 
 func combine(sum, word uint64) uint64 {

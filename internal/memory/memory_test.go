@@ -215,10 +215,6 @@ func TestOpaque(t *testing.T) {
 		root any
 		want string
 	}{
-		{func() { n++ }, "captures"},
-		{scan[node], "generic"},
-		{ticker.Stop, "captures"},
-		{reflect.MakeFunc(reflect.TypeFor[func()](), nil).Interface(), "captures"},
 		{time.NewTimer(time.Hour), "pending"},
 		{time.After(time.Hour), "pending"},
 		{ticker, "pending"},

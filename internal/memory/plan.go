@@ -129,7 +129,6 @@ func (s *Scanner) slice(elem *plan) reader {
 }
 
 func (s *Scanner) elements(elem *plan, first unsafe.Pointer, n int) {
-	const bytesPerObject = 256
 	size := elem.typ.Size()
 	s.meet(elem)
 	if elem.flat {

@@ -14,6 +14,9 @@ import (
 //go:embed runtime.go.txt
 var addedToRuntime string
 
+// ExitMessage is the fatal error that the patched runtime makes of an os.Exit inside a bubble.
+const ExitMessage = "the code called os.Exit"
+
 // edit replaces every occurrence of old in the files of GOROOT/src that match a pattern.
 type edit struct{ files, old, new string }
 
@@ -29,6 +32,10 @@ var edits = []edit{
 			" waitReasonSyncRWMutexLock: true, waitReasonSyncRWMutexRLock: true,"},
 	{"runtime/sema.go", "func internal_sync_nanotime() int64 {",
 		"func internal_sync_nanotime() int64 { if getg().bubble != nil { return 1 };"},
+
+	// An exit prints its stack.
+	{"runtime/proc.go", "func os_beforeExit(exitCode int) {",
+		"func os_beforeExit(exitCode int) { if getg().bubble != nil { fatal(" + strconv.Quote(ExitMessage) + ") };"},
 
 	// Random choices come from the bubble's seeds.
 	{"runtime/synctest.go", "// other sources of activity\n}", "// other sources of activity\nseeds bubbleSeeds }"},

@@ -6,9 +6,9 @@ import (
 	"bytes"
 	"encoding/gob"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
-	"maps"
 	"os"
 	"reflect"
 	"regexp"
@@ -16,22 +16,15 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"unsafe"
 
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/cachecheck/cachecheck/internal/engine"
+	"github.com/cachecheck/cachecheck/internal/memory"
 	"github.com/cachecheck/cachecheck/internal/model"
 	"github.com/cachecheck/cachecheck/internal/worker"
 	"github.com/cachecheck/cachecheck/strategies"
-)
-
-// answers holds what each job returned, as gob, so that a worker's test takes the same path.
-type answers map[string][]byte
-
-var (
-	mu      sync.Mutex
-	counts  = map[string]map[string]int{} // by test, then by the job's description
-	results = map[string]answers{}        // by test
 )
 
 // InWorker reports whether this process only runs the test again, and so should change nothing.
@@ -44,28 +37,67 @@ func Do[R model.Result | model.Replayed](t testing.TB, factory strategies.Factor
 	if factory == nil {
 		t.Fatal("cachecheck: the factory is nil")
 	}
-	id := identify(t, factory, scenario)
+	description := describe(t, factory, scenario)
+	ordinal, overlaps := enter(t, description)
+	id := fmt.Sprintf("%s %s #%d", t.Name(), description, ordinal)
 	var result R
+	var answer []byte
+	defer func() { leave(t, description, id, answer) }()
 	if InWorker() {
 		if id == worker.Job() {
-			worker.Serve(factory)
+			worker.ServeTest(factory, addressOf(t))
 			t.SkipNow()
 		}
-		if answer := briefing()[id]; answer != nil {
+		if answer := briefing()[id]; len(answer) > 0 {
 			must(t, gob.NewDecoder(bytes.NewReader(answer)).Decode(&result))
 		}
 		return result
 	}
+	if err := ambiguity(t, factory, ordinal, overlaps); err != nil {
+		t.Fatalf("cachecheck: this check is in %v, so the worker process, which runs the test again, could take another "+
+			"factory for this one; put each check in a subtest with a name of its own, or range over a slice", err)
+	}
 	executable, err := os.Executable()
 	must(t, err)
-	launch := worker.Launch{Executable: executable, Args: arguments(t), Job: id, Briefing: encode(t, earlier(t))}
+	// A worker that dies cannot remove what its test has made.
+	temporary, err := os.MkdirTemp("", "cachecheck")
+	must(t, err)
+	defer os.RemoveAll(temporary)
+	launch := worker.Launch{
+		Executable: executable, Args: arguments(t), Env: []string{"TMPDIR=" + temporary, "GOTMPDIR=" + temporary},
+		Job: id, Briefing: encode(t, earlier(t)),
+	}
 	result, err = job(engine.Subject{Factory: factory, Launch: launch, Test: t.Name()})
 	must(t, err)
-	answer := encode(t, result)
-	mu.Lock()
-	defer mu.Unlock()
-	results[t.Name()][id] = answer
+	answer = encode(t, result)
 	return result
+}
+
+// numbered matches the names that package testing makes unique, by the order of the subtests.
+var numbered = regexp.MustCompile(`#\d\d+(/|$)`)
+
+// ambiguity returns the construct that keeps a worker from finding this job. Closures of one
+// function look alike, so only their order tells them apart.
+func ambiguity(t testing.TB, factory strategies.Factory, ordinal int, overlaps bool) error {
+	byOrder := numbered.MatchString(t.Name())
+	switch {
+	case overlaps:
+		return errors.New("one of several goroutines that check at once")
+	case ordinal == 1 && !byOrder && !memory.Captures(factory):
+		return nil
+	}
+	err := unorderedLoop(byOrder)
+	if errors.Is(err, errUnknownOrder) && ordinal == 1 && !byOrder {
+		return nil // the only one of its kind so far
+	}
+	return err
+}
+
+func addressOf(t testing.TB) unsafe.Pointer {
+	if v := reflect.ValueOf(t); v.Kind() == reflect.Pointer {
+		return v.UnsafePointer()
+	}
+	return nil
 }
 
 func must(t testing.TB, err error) {
@@ -86,42 +118,14 @@ var briefing = sync.OnceValue(func() (earlier answers) {
 	return earlier
 })
 
-// identify names a job by its test, its factory's code and its scenario, and counts those alike.
-func identify(t testing.TB, factory strategies.Factory, scenario *model.Scenario) string {
+// describe names a job by its factory's code and its scenario.
+func describe(t testing.TB, factory strategies.Factory, scenario *model.Scenario) string {
 	bounds, err := json.Marshal(scenario)
 	must(t, err)
 	// The patched build may inline otherwise, which changes a closure's name but not its place.
 	pc := reflect.ValueOf(factory).Pointer()
 	file, line := runtime.FuncForPC(pc).FileLine(pc)
-	description := fmt.Sprintf("%s:%d %x", file[strings.LastIndexByte(file, '/')+1:], line, xxhash.Sum64(bounds))
-
-	mu.Lock()
-	defer mu.Unlock()
-	name := t.Name()
-	if counts[name] == nil {
-		counts[name], results[name] = map[string]int{}, answers{}
-		t.Cleanup(func() { // -count runs the test again
-			mu.Lock()
-			defer mu.Unlock()
-			delete(counts, name)
-			delete(results, name)
-		})
-	}
-	counts[name][description]++
-	return fmt.Sprintf("%s %s #%d", name, description, counts[name][description])
-}
-
-// earlier returns the answers so far of the test and its parents.
-func earlier(t testing.TB) answers {
-	mu.Lock()
-	defer mu.Unlock()
-	all := answers{}
-	for name, theirs := range results {
-		if strings.HasPrefix(t.Name()+"/", name+"/") {
-			maps.Copy(all, theirs)
-		}
-	}
-	return all
+	return fmt.Sprintf("%s:%d %x", file[strings.LastIndexByte(file, '/')+1:], line, xxhash.Sum64(bounds))
 }
 
 // Pattern returns what go test -run needs to run this test alone.

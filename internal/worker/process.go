@@ -18,7 +18,7 @@ import (
 // Launch says how to start a worker.
 type Launch struct {
 	Executable string
-	Args       []string
+	Args, Env  []string
 	Job        string
 	// Briefing is sent to the worker, for [Briefing] to return there.
 	Briefing []byte
@@ -30,8 +30,8 @@ var (
 	startEnv    = os.Environ()
 )
 
-// exitGrace is how long a worker gets to run its test's clean-up.
-const exitGrace = 2 * time.Second
+// A worker gets arrivalLimit to run its test up to the check, and exitGrace for the test's clean-up.
+const arrivalLimit, exitGrace = 5 * time.Minute, 2 * time.Second
 
 type process struct {
 	cmd      *exec.Cmd
@@ -40,7 +40,8 @@ type process struct {
 	outputs  *gob.Decoder
 	printed  tail
 	briefing []byte
-	greeted  bool
+	greeting *instance.Output
+	exited   bool // the code called os.Exit
 }
 
 func start(ctx context.Context, launch Launch) (*process, error) {
@@ -62,7 +63,7 @@ func start(ctx context.Context, launch Launch) (*process, error) {
 		outputs:  gob.NewDecoder(bufio.NewReader(outputsIn)),
 	}
 	p.cmd.Dir = startDir
-	p.cmd.Env = append(slices.Clip(startEnv), jobVariable+"="+launch.Job, "GOMAXPROCS=1",
+	p.cmd.Env = append(slices.Concat(startEnv, launch.Env), jobVariable+"="+launch.Job, "GOMAXPROCS=1",
 		"GODEBUG="+SeedableDebug(), "GOTRACEBACK=single", "GORACE=atexit_sleep_ms=0")
 	p.cmd.ExtraFiles = []*os.File{requestsIn, outputsOut}
 	p.cmd.Stdout, p.cmd.Stderr, p.cmd.WaitDelay = &p.printed, &p.printed, exitGrace
@@ -75,40 +76,34 @@ func start(ctx context.Context, launch Launch) (*process, error) {
 // SeedableDebug returns this process's GODEBUG, changed so that math/rand.Seed has its effect.
 func SeedableDebug() string { return strings.TrimPrefix(os.Getenv("GODEBUG")+",randseednop=0", ",") }
 
-func (p *process) run(req *instance.Request) (*instance.Output, error) {
-	out := new(instance.Output)
-	if !p.greeted {
-		if p.greeted = p.requests.Encode(p.briefing) == nil && p.outputs.Decode(new(instance.Output)) == nil; !p.greeted {
-			p.stop()
-			return nil, fmt.Errorf("the worker process runs the test again up to this check, but never reached it; "+
-				"make the test take the same path every time (%v):\n%s", p.cmd.ProcessState, p.printed.last(2000))
-		}
+// greet waits for the worker to reach its check, and returns what it says of the factory.
+func (p *process) greet() (*instance.Output, error) {
+	if p.greeting != nil {
+		return p.greeting, nil
 	}
-	if p.requests.Encode(req) != nil || p.outputs.Decode(out) != nil {
+	giveUp := time.AfterFunc(arrivalLimit, func() { _ = p.cmd.Process.Kill() })
+	defer giveUp.Stop()
+	greeting := new(instance.Output)
+	if p.requests.Encode(p.briefing) != nil || p.outputs.Decode(greeting) != nil {
 		p.stop()
-		return &instance.Output{Failure: p.causeOfDeath(), Ended: true}, nil
+		return nil, fmt.Errorf("the worker process runs the test again up to this check, but never reached it; "+
+			"make the test take the same path every time (%v):\n%s", p.cmd.ProcessState, p.printed.last(2000))
 	}
-	return out, nil
+	p.greeting = greeting
+	return greeting, nil
 }
 
-func (p *process) causeOfDeath() *instance.Failure {
-	printed := p.printed.last(tailSize)
-	for _, marker := range []string{"fatal error: ", "panic: "} {
-		if _, report, ok := strings.Cut(printed, marker); ok {
-			cause, _, _ := strings.Cut(report, "\n")
-			if strings.Contains(cause, "synctest") || strings.Contains(cause, "bubble") {
-				return &instance.Failure{
-					Kind: instance.Diverged, Site: instance.PanicSite(report),
-					Text: "the code shares a channel or timer with a goroutine that its factory did not start",
-				}
-			}
-			return &instance.Failure{
-				Kind: instance.Panicked, Site: instance.PanicSite(report),
-				Text: fmt.Sprintf("a goroutine killed the process with %s%.300s", marker, cause),
-			}
-		}
+func (p *process) run(req *instance.Request) (*instance.Output, error) {
+	if _, err := p.greet(); err != nil {
+		return nil, err
 	}
-	return &instance.Failure{Kind: instance.Panicked, Text: fmt.Sprintf("the code ended its process (%v)", p.cmd.ProcessState)}
+	out := new(instance.Output)
+	if p.requests.Encode(req) != nil || p.outputs.Decode(out) != nil {
+		p.stop()
+		out = &instance.Output{Ended: true}
+		out.Failure, p.exited = causeOfDeath(p.printed.last(tailSize), p.cmd.ProcessState)
+	}
+	return out, nil
 }
 
 // stop hangs up and waits for the process to end.

@@ -6,21 +6,31 @@ import (
 	"bufio"
 	"context"
 	"encoding/gob"
+	"net"
 	"os"
 	"os/signal"
+	"reflect"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"sync"
+	"syscall"
+	"unsafe"
 
 	"github.com/redis/go-redis/v9"
 
 	"github.com/cachecheck/cachecheck/internal/instance"
+	"github.com/cachecheck/cachecheck/internal/memory"
 	"github.com/cachecheck/cachecheck/strategies"
 )
 
 const (
 	// jobVariable holds what a worker is to serve, in its environment.
 	jobVariable = "CACHECHECK_WORKER"
+	// The pipes to the parent.
+	requestsFile, outputsFile = 3, 4
+	// maxStack ends a runaway recursion early.
+	maxStack = 64 << 20
 	// collectEvery is the number of requests between collections. The collector runs only between
 	// steps, since it reorders goroutines.
 	collectEvery = 400
@@ -31,10 +41,21 @@ const (
 // Job returns what this process was started to serve, or "" if it is no worker.
 func Job() string { return job }
 
-var job = os.Getenv(jobVariable)
+var job = takeJob()
+
+// takeJob keeps the job and its pipes from the processes that the test may start.
+func takeJob() string {
+	job := os.Getenv(jobVariable)
+	if job != "" {
+		_ = os.Unsetenv(jobVariable)
+		syscall.CloseOnExec(requestsFile)
+		syscall.CloseOnExec(outputsFile)
+	}
+	return job
+}
 
 var listen = sync.OnceValues(func() (requests *gob.Decoder, briefing []byte) {
-	requests = gob.NewDecoder(bufio.NewReader(os.NewFile(3, "requests")))
+	requests = gob.NewDecoder(bufio.NewReader(os.NewFile(requestsFile, "requests")))
 	if requests.Decode(&briefing) != nil {
 		os.Exit(1)
 	}
@@ -52,15 +73,24 @@ type silence struct{}
 func (silence) Printf(context.Context, string, ...any) {}
 
 // Serve runs the factory's instances for the parent process, until that hangs up.
-func Serve(factory strategies.Factory) {
+func Serve(factory strategies.Factory) { ServeTest(factory, nil) }
+
+// ServeTest is [Serve] for a factory that may capture the testing.T at the given address.
+func ServeTest(factory strategies.Factory, test unsafe.Pointer) {
+	scanner := memory.NewScanner()
+	scanner.Skip(test)
+	captured := func() memory.Print { return scanner.ScanFunc(reflect.ValueOf(factory)) }
+	atFirst := captured()
+
 	signal.Ignore(os.Interrupt) // the parent decides when to stop
 	redis.SetLogger(silence{})
 	runtime.GOMAXPROCS(1)
 	debug.SetGCPercent(-1)
 	debug.SetMemoryLimit(1 << 30)
+	debug.SetMaxStack(maxStack)
 
 	requests, _ := listen()
-	outputs := gob.NewEncoder(os.NewFile(4, "outputs"))
+	outputs := gob.NewEncoder(os.NewFile(outputsFile, "outputs"))
 	var sending sync.Mutex
 	send := func(out *instance.Output) {
 		sending.Lock()
@@ -69,11 +99,13 @@ func Serve(factory strategies.Factory) {
 			os.Exit(1)
 		}
 	}
-	host := &instance.Host{Factory: factory, OwnsProcess: true}
-	dog := startWatchdog(host, func(f *instance.Failure) { send(&instance.Output{Failure: f, Ended: true}) })
+	end := func(f *instance.Failure) { send(&instance.Output{Failure: f, Ended: true}) }
+	host := &instance.Host{Factory: factory, OwnsProcess: true, Test: test}
+	dog := startWatchdog(host, end)
 	defer dog.stop()
+	defer forbidNetwork(end)()
 
-	send(&instance.Output{Ready: true})
+	send(&instance.Output{Code: scanner.Code(), Shared: atFirst.Opaque != ""})
 	for n := 1; ; n++ {
 		var req instance.Request
 		if requests.Decode(&req) != nil {
@@ -86,9 +118,22 @@ func Serve(factory strategies.Factory) {
 			out = &instance.Output{Failure: &instance.Failure{Kind: instance.Unsupported, Text: err.Error()}}
 		}
 		out.Ended = host.Leaks > maxLeaks
+		out.Shared = atFirst.Opaque != "" || captured() != atFirst
 		send(out)
 		if n%collectEvery == 0 {
 			runtime.GC()
 		}
 	}
+}
+
+// forbidNetwork ends the worker if the code looks up a name or opens a socket, as a client that
+// lacks Env.Dialer would: it must reach no real server, nor pass by never reaching the model.
+func forbidNetwork(end func(*instance.Failure)) (allowLookups func()) {
+	forbidSockets()
+	resolver := net.DefaultResolver
+	net.DefaultResolver = &net.Resolver{PreferGo: true, Dial: func(context.Context, string, string) (net.Conn, error) {
+		end(&instance.Failure{Kind: instance.Unsupported, Text: usesNetwork, Site: instance.SiteInStack(strings.Join(instance.Stacks(), "\n"))})
+		return nil, net.ErrClosed
+	}}
+	return func() { net.DefaultResolver = resolver }
 }

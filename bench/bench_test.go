@@ -19,8 +19,8 @@ func TestModelsAgreeWithExplore(t *testing.T) {
 	untimed, timed := untimedProtocol(2), timedProtocol(3, 1)
 	const lease = "-DR=2 -DW=1 -DE=1"
 	for _, c := range []contest{
-		{"versioned-lease", "lease.pml", lease, lostLock(2, 1, 1), model.Holds},
-		{"unguarded lease", "lease.pml", lease + " -DUNGUARDED", "--strategy lease --race lost-lock --readers 2", model.Violated},
+		{work: "versioned-lease", file: "lease.pml", defines: lease, flags: lostLock(2, 1, 1), want: model.Holds},
+		{work: "lease", file: "lease.pml", defines: lease + " -DUNGUARDED", flags: "--strategy lease --race lost-lock --readers 2", want: model.Violated},
 		untimed.contest(untimed.sound, "", model.Holds),
 		untimed.contest(untimed.broken, " -DBROKEN", model.Violated),
 		timed.contest(timed.sound, "", model.Holds),

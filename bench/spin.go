@@ -21,6 +21,9 @@ func benchSpin(l *lab, s *sheet) error {
 			file: "lease.pml", defines: fmt.Sprintf("-DR=%d -DW=%d -DE=%d", readers, writers, lost),
 			flags: lostLock(readers, writers, lost), want: model.Holds,
 		}
+		if lost == 2 {
+			c.hashBits = 26 // spares Spin a resize
+		}
 		spin, ours, err := l.hold(c, s)
 		if err != nil {
 			return err

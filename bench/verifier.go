@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -19,9 +20,8 @@ var models embed.FS
 
 var errNoSpin = errors.New("this benchmark needs spin and gcc; on Debian: apt-get install spin gcc")
 
-// verify compiles Spin's verifier for a model, with defines that are separated by spaces, and
-// measures it.
-func (l *lab) verify(file, defines string) (outcome, error) {
+// verify compiles Spin's verifier for the contest's model, and measures it.
+func (l *lab) verify(c contest) (outcome, error) {
 	for _, program := range []string{"spin", "gcc"} {
 		if _, err := exec.LookPath(program); err != nil {
 			return outcome{}, fmt.Errorf("%w (%w)", errNoSpin, err)
@@ -34,18 +34,19 @@ func (l *lab) verify(file, defines string) (outcome, error) {
 	if err := os.CopyFS(dir, models); err != nil {
 		return outcome{}, err
 	}
-	if _, err := l.tool(dir, "spin", append(strings.Fields(defines), "-a", file)...); err != nil {
+	if _, err := l.tool(dir, "spin", append(strings.Fields(c.defines), "-a", c.file)...); err != nil {
 		return outcome{}, err
 	}
 	if _, err := l.tool(dir, "gcc", sized(l, "-O2", "-O0"), "-DSAFETY", "-DMEMLIM=8192", "-o", "pan", "pan.c"); err != nil {
 		return outcome{}, err
 	}
-	printed, c, err := l.measure(l.runs, withMemory, filepath.Join(dir, "pan"), "-m10000", sized(l, "-w24", "-w18"))
+	table := fmt.Sprint("-w", sized(l, cmp.Or(c.hashBits, 24), 18))
+	printed, spent, err := l.measure(l.runs, withMemory, filepath.Join(dir, "pan"), "-m10000", table)
 	if err != nil {
 		return outcome{}, err
 	}
 	o, err := readVerifier(string(printed))
-	o.cost = c
+	o.cost = spent
 	return o, err
 }
 
@@ -77,6 +78,7 @@ type contest struct {
 	file, defines string // for Spin
 	flags         string // for explore
 	want          model.Verdict
+	hashBits      int // of Spin's table; 24 by default
 }
 
 // roomy lets explore finish whatever Spin can.
@@ -84,7 +86,7 @@ const roomy = " --budget 300s --memory 8192"
 
 // hold adds a row for each checker, and fails unless both give the expected verdict.
 func (l *lab) hold(c contest, s *sheet) (spin, ours outcome, err error) {
-	if spin, err = l.verify(c.file, c.defines); err != nil {
+	if spin, err = l.verify(c); err != nil {
 		return spin, ours, err
 	}
 	if ours, err = l.check(l.runs, withMemory, c.flags+roomy); err != nil {

@@ -90,7 +90,8 @@ func (plainFill) reload(ctx context.Context, c *cache, k key) (entry, error) {
 	if err != nil || !c.cacheable(e) {
 		return e, err
 	}
-	return e, c.unlessTolerated(c.set(ctx, k, e))
+	text, ttl := c.pack(e)
+	return e, c.unlessTolerated(fromRedis(ctx, c.redis.Set(ctx, k.cached, text, ttl).Err()))
 }
 
 type storeOnly struct{}
@@ -106,14 +107,14 @@ func (storeThenDelete) apply(ctx context.Context, c *cache, k key, change entry)
 	if _, err := c.commit(ctx, k, change); err != nil {
 		return err
 	}
-	return c.remove(ctx, k.cached)
+	return fromRedis(ctx, c.redis.Del(ctx, k.cached).Err())
 }
 
 type deleteThenStore struct{}
 
 func (deleteThenStore) apply(ctx context.Context, c *cache, k key, change entry) error {
-	if err := c.remove(ctx, k.cached); err != nil {
-		return err
+	if err := c.redis.Del(ctx, k.cached).Err(); err != nil {
+		return fromRedis(ctx, err)
 	}
 	return storeOnly{}.apply(ctx, c, k, change)
 }
@@ -126,9 +127,10 @@ func (storeThenSet) apply(ctx context.Context, c *cache, k key, change entry) er
 	case err != nil:
 		return err
 	case !c.cacheable(stored):
-		return c.remove(ctx, k.cached)
+		return fromRedis(ctx, c.redis.Del(ctx, k.cached).Err())
 	}
-	return c.set(ctx, k, stored)
+	text, ttl := c.pack(stored)
+	return fromRedis(ctx, c.redis.Set(ctx, k.cached, text, ttl).Err())
 }
 
 type storeThenDeleteTwice struct{}
@@ -139,7 +141,7 @@ func (storeThenDeleteTwice) apply(ctx context.Context, c *cache, k key, change e
 	}
 	c.jobs.start(ctx, func(ctx context.Context) {
 		if c.clock.Sleep(ctx, c.secondDelete) == nil {
-			_ = c.remove(ctx, k.cached) // the writer has returned: nobody is left to tell
+			c.redis.Del(ctx, k.cached) // the writer has returned: nobody is left to tell
 		}
 	})
 	return nil

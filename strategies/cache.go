@@ -112,7 +112,7 @@ func (c *cache) readThrough(ctx context.Context, k key) (entry, error) {
 		c.observe(Miss, 0)
 		return c.load(ctx, k)
 	}
-	cached, found, err := c.lookup(ctx, k)
+	cached, found, err := c.cachedRow(ctx, k, c.redis.Get(ctx, k.cached))
 	if err != nil {
 		return entry{}, err
 	}

@@ -12,9 +12,10 @@ import (
 
 const forever = time.Duration(math.MaxInt64)
 
-// lookup is one GET of the cached row.
-func (c *cache) lookup(ctx context.Context, k key) (e entry, found bool, err error) {
-	text, err := c.redis.Get(ctx, k.cached).Result()
+// cachedRow reads the reply to a GET of the cached row. Its callers send the command themselves, so
+// that a trace points at their step of the protocol.
+func (c *cache) cachedRow(ctx context.Context, k key, reply *redis.StringCmd) (e entry, found bool, err error) {
+	text, err := reply.Result()
 	if err == nil {
 		return c.accept(ctx, k, text)
 	}
@@ -35,18 +36,9 @@ func (c *cache) accept(ctx context.Context, k key, text string) (e entry, found 
 		return e, true, nil
 	case c.undecodableIsMiss:
 		// Left in place, it would make a guarded fill stand down.
-		return entry{}, false, c.unlessTolerated(c.remove(ctx, k.cached))
+		return entry{}, false, c.unlessTolerated(fromRedis(ctx, c.redis.Del(ctx, k.cached).Err()))
 	}
 	return entry{}, false, fmt.Errorf("%w: key %q: %w", ErrUndecodable, k.cached, err)
-}
-
-func (c *cache) set(ctx context.Context, k key, e entry) error {
-	text, ttl := c.pack(e)
-	return fromRedis(ctx, c.redis.Set(ctx, k.cached, text, ttl).Err())
-}
-
-func (c *cache) remove(ctx context.Context, redisKey string) error {
-	return fromRedis(ctx, c.redis.Del(ctx, redisKey).Err())
 }
 
 // remaining is the time that the cached row has left.

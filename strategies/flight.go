@@ -28,7 +28,7 @@ func inFlights(p protocol) protocol {
 type lookAgain struct{ otherwise missPath }
 
 func (l lookAgain) onMiss(ctx context.Context, c *cache, k key) (entry, error) {
-	if e, found, err := c.lookup(ctx, k); found || err != nil {
+	if e, found, err := c.cachedRow(ctx, k, c.redis.Get(ctx, k.cached)); found || err != nil {
 		return e, err
 	}
 	return l.otherwise.onMiss(ctx, c, k)

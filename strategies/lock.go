@@ -33,7 +33,7 @@ return redis.call('DEL', KEYS[1])`)
 func (l lock) release(ctx context.Context, c *cache) error {
 	ctx = context.WithoutCancel(ctx)
 	if l.token == anyHolder {
-		return c.remove(ctx, l.name)
+		return fromRedis(ctx, c.redis.Del(ctx, l.name).Err())
 	}
 	return fromRedis(ctx, releaseScript.Run(ctx, c.redis, []string{l.name}, l.token).Err())
 }

@@ -92,7 +92,7 @@ func (kl keyLock) onMiss(ctx context.Context, c *cache, k key) (entry, error) {
 		if err := c.sleep(ctx, d); err != nil {
 			return entry{}, err
 		}
-		if e, found, err := c.lookup(ctx, k); found || err != nil {
+		if e, found, err := c.cachedRow(ctx, k, c.redis.Get(ctx, k.cached)); found || err != nil {
 			return e, err
 		}
 	}

@@ -70,7 +70,7 @@ type refresh struct{}
 func (refresh) onMiss(ctx context.Context, c *cache, k key) (entry, error) {
 	e, err := c.fill.reload(ctx, c, k)
 	if err == nil && !c.cacheable(e) { // the row is gone, and nothing replaced the cached one
-		err = c.unlessTolerated(c.remove(ctx, k.cached))
+		err = c.unlessTolerated(fromRedis(ctx, c.redis.Del(ctx, k.cached).Err()))
 	}
 	if err != nil {
 		c.observe(RefreshFailed, 0)

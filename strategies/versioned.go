@@ -73,7 +73,7 @@ func (counterGuard) apply(ctx context.Context, c *cache, k key, change entry) er
 	if err := c.redis.Incr(ctx, k.counter()).Err(); err != nil {
 		return fromRedis(ctx, err)
 	}
-	return c.remove(ctx, k.cached)
+	return fromRedis(ctx, c.redis.Del(ctx, k.cached).Err())
 }
 
 type versionGuard struct{}

@@ -2,20 +2,10 @@ package behaviour
 
 import (
 	"slices"
-	"time"
 
 	"github.com/cachecheck/cachecheck/internal/digest"
 	"github.com/cachecheck/cachecheck/internal/instance"
 )
-
-// lane is the history of one call. While the strategy's memory is untouched, calls cannot affect
-// each other, so their lanes say all there is to say about an instance, in whatever order the
-// inputs came.
-type lane struct {
-	history digest.Sum
-	began   time.Duration
-	done    bool
-}
 
 // merge points a new edge at a known node, if the instance is provably in the same state.
 func (t *Trie) merge(e *Edge, out *instance.Output, seeds []uint64) error {
@@ -34,59 +24,26 @@ func (t *Trie) merge(e *Edge, out *instance.Output, seeds []uint64) error {
 	}
 	t.Shared = t.Shared || out.Changed || to.rest == nil
 	switch {
-	case out.Changed || to.rest == nil:
-	case out.Idle:
+	case to.rest == nil || out.Opaque:
+	case out.Idle && !out.Changed:
 		e.To = to.rest
 		if !t.Relative {
 			e.Lag = to.Clock - to.rest.Clock
 		}
-	case from.Resting || from.lanes != nil:
-		to.lanes = advanceLanes(e, seeds)
-		if len(to.lanes) > 1 {
-			return t.mergeLanes(e)
-		}
+	case from.Resting || from.course != nil:
+		to.course = t.follow(e, out, seeds)
+		return t.mergeCourse(e)
 	}
 	return nil
 }
 
-func advanceLanes(e *Edge, seeds []uint64) []lane {
-	in, now := e.input, e.To.Clock
-	lanes := slices.Clone(e.To.parent.lanes)
-	target := int(in.Target.Slot) - 1
-	late := in.Paused > 0 || e.To.parent.Timer > 0 && in.Lag > e.To.parent.Timer // after a pause
-	if in.Payload.Kind == instance.Call {
-		target, lanes = len(lanes), append(lanes, lane{history: digest.New(0), began: now})
-	}
-	for i := range lanes {
-		l := &lanes[i]
-		// A wake by the call's own timer follows from its age, so it leaves no mark.
-		if i == target || late || e.drew {
-			l.history = l.history.Word(uint64(now - l.began)).Word(uint64(in.Paused))
-		}
-		if i == target {
-			l.history = l.history.Word(uint64(in.Payload.ID)).Word(uint64(in.Target.Seq))
-		}
-		if e.drew {
-			l.history = l.history.Then(seedsKey(seeds)).Word(uint64(e.To.parent.ID))
-		}
-	}
-	for _, ret := range e.Returns {
-		lanes[ret.Slot-1].done = true
-	}
-	return lanes
-}
-
-func (t *Trie) mergeLanes(e *Edge) error {
+func (t *Trie) mergeCourse(e *Edge) error {
 	to := e.To
 	key := digest.New(uint64(to.rest.ID)).Flag(to.Sighted)
 	if !t.Relative {
 		key = key.Word(uint64(to.Clock))
 	}
-	for _, l := range to.lanes {
-		if key = key.Flag(l.done); !l.done || to.Lingering {
-			key = key.Then(l.history).Word(uint64(to.Clock - l.began))
-		}
-	}
+	key = to.course.retries(to.course.key(key, to.Lingering), to.Clock)
 	known := t.merged[key]
 	switch {
 	case known == nil:

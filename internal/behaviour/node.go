@@ -58,10 +58,10 @@ type Node struct {
 	drew   bool
 	depth  int32
 
-	rest  *Node  // the resting node that this one may return to
-	lanes []lane // set while the calls have shared no memory
-	burst int32  // inputs since time last moved
-	twins []*Node
+	rest   *Node   // the resting node that this one may return to
+	course *course // set unless the strategy's memory has been out of sight since then
+	burst  int32   // inputs since time last moved
+	twins  []*Node
 
 	edges   []*Edge
 	byInput map[Input]*Edge // replaces edges once there are many

@@ -61,6 +61,9 @@ func (t *Trie) repeat(n *Node, seeds []uint64) error {
 
 func (t *Trie) run(s *session, inputs []instance.Input, seeds []uint64) (*instance.Output, error) {
 	req := &instance.Request{Session: s.id, Inputs: inputs, Seeds: seeds, Deadline: t.Deadline, Scan: t.Merge, Leaks: t.Leaks}
+	if t.Blind {
+		req.Deadline = 0
+	}
 	if inputs[0].Kind == instance.Boot {
 		t.Runs++
 	}

@@ -26,6 +26,9 @@ type Config struct {
 	Merge bool
 	// Relative assumes that the code does not depend on the date, and tests that.
 	Relative bool
+	// Blind assumes that the code learns the time from Env.Clock alone, and that no call reaches its
+	// deadline. Calls then have none, and time that the code cannot notice is left out. It needs Relative.
+	Blind bool
 	// Audit runs the code twice whenever it does something new.
 	Audit bool
 	// Uncached runs the code for every step, even a known one.

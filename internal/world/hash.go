@@ -67,7 +67,7 @@ func (w *World) Hash(s *State, coarse bool) digest.Sum {
 		}
 		h := units[u].Word(uint64(node)).Word(uint64(un.lag))
 		if !coarse && un.busyFor > 0 {
-			h = h.Word(uint64(un.busyFor)<<1 | uint64(bit(un.skipped)))
+			h = h.Word(uint64(un.busyFor))
 		}
 		if placed {
 			hosts[w.hostOf(s, u)] = hosts[w.hostOf(s, u)].Plus(h)

@@ -45,7 +45,7 @@ func (w *World) Moves(s *State, moves []model.Move) []model.Move {
 }
 
 func (w *World) callingMoves(s *State, held bool, moves []model.Move) []model.Move {
-	if s.horizon != never {
+	if w.arriving(s) {
 		moves = w.startMoves(s, moves)
 	}
 	moves, ailing, overdue := w.healingMoves(s, moves)
@@ -122,6 +122,11 @@ func (w *World) mailMoves(s *State, l letter, moves []model.Move) []model.Move {
 		moves = append(moves, m)
 	}
 	return moves
+}
+
+// arriving reports whether another reader, writer or deleter may yet start.
+func (w *World) arriving(s *State) bool {
+	return s.phase == calling && s.horizon != never && int(s.Callers) < w.MaxCallers
 }
 
 func (w *World) evenShare() int32 { return int32(w.Scenario.Callers() / w.Scenario.Instances) }

@@ -46,7 +46,7 @@ func (w *World) alone(s *State, f *flight) bool {
 		return true
 	}
 	i := w.hostOf(s, f.unit)
-	mayJoin := s.phase == calling && s.horizon != never && w.hasSeat(s, i)
+	mayJoin := w.arriving(s) && w.hasSeat(s, i)
 	// Once no call is running, a probe may start on the instance.
 	return !mayJoin && s.instances[i].units <= 1 && f.call != 0 && s.calls[f.call-1].status == running
 }

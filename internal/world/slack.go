@@ -34,7 +34,7 @@ func (w *World) Slack(s *State) Slack {
 		}
 	}
 	for i := range s.units {
-		if un := &s.units[i]; w.Blind && un.node != nil && !un.node.Resting {
+		if un := &s.units[i]; w.Trie.Blind && un.node != nil && !un.node.Resting {
 			slack.Calls, slack.Busy = min(slack.Calls, w.Scenario.CallDeadline-un.busyFor), true
 		}
 	}

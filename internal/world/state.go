@@ -97,9 +97,7 @@ type unit struct {
 	node    *behaviour.Node // nil for a split call that is absent
 	lag     time.Duration   // since its last input
 	flights int32
-	// busyFor is the time since it rested, and skipped says that some was kept from it.
-	skipped bool
-	busyFor time.Duration
+	busyFor time.Duration // since it rested, if the trie is blind
 }
 
 // host is the world's side of an instance.

@@ -117,14 +117,12 @@ func (w *World) tick(s *State) {
 // elapse lets time pass for a unit, and wakes it if its timer is due.
 func (w *World) elapse(s *State, u int32, d time.Duration) {
 	un, paused := &s.units[u], w.isPaused(s, u)
-	if w.Blind {
-		seen := w.noticed(un, d, paused)
-		un.busyFor += d
-		if un.skipped = un.skipped || seen < d; un.skipped && un.busyFor >= w.Scenario.CallDeadline {
+	if w.Trie.Blind {
+		if un.busyFor += d; un.busyFor >= w.Scenario.CallDeadline {
 			s.halt(Halt{Err: ErrMeetDeadline})
 			return
 		}
-		d = seen
+		d = w.noticed(un, d, paused)
 	}
 	if un.lag += d; un.lag == un.node.Timer && un.lag > 0 && !paused {
 		w.feed(s, u, behaviour.Input{Payload: w.signals[instance.Wake]})
@@ -149,7 +147,7 @@ func (w *World) wakeFromPause(s *State, u int32, pause time.Duration) {
 	un := &s.units[u]
 	wake := behaviour.Input{Payload: w.signals[instance.Wake]}
 	switch n := un.node; {
-	case w.Blind && !n.Sighted && n.Sleeps == 0:
+	case w.Trie.Blind && !n.Sighted && n.Sleeps == 0:
 	case n.Reading:
 		wake.Paused = pause
 		w.feed(s, u, wake)

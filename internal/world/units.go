@@ -102,13 +102,14 @@ func (w *World) restingUnit(s *State, i int32) (unit, bool) {
 	e := w.Trie.Known(w.Trie.Origin, in)
 	if e == nil {
 		var err error
-		if e, err = w.Trie.Next(w.Trie.Origin, in, []uint64{0}); err == nil && !e.To.Resting {
-			err = behaviour.ErrSharedMemory
-		}
-		if err != nil {
+		if e, err = w.Trie.Next(w.Trie.Origin, in, []uint64{0}); err != nil {
 			s.halt(Halt{Err: err})
 			return unit{}, false
 		}
+	}
+	if !e.To.Resting {
+		s.halt(Halt{Err: behaviour.ErrSharedMemory})
+		return unit{}, false
 	}
 	return unit{node: e.To, lag: s.now - h.born}, true
 }
@@ -132,7 +133,7 @@ func (w *World) start(s *State, number, i int32) {
 		if h.seats++; h.seats > w.evenShare() {
 			s.extras++
 		}
-		if seat = h.seats; int(s.Callers) == w.MaxCallers {
+		if seat = h.seats; int(s.Callers) == w.Scenario.Callers() {
 			s.horizon = never
 		}
 	}
@@ -256,7 +257,7 @@ func (w *World) vacate(s *State, u int32) {
 	if len(s.mail) > 0 {
 		s.mail = slices.DeleteFunc(s.mail, func(l letter) bool { return l.unit == u })
 	}
-	s.units[u].skipped, s.units[u].busyFor = false, 0
+	s.units[u].busyFor = 0
 	if w.Split {
 		s.instances[s.calls[u].instance].units--
 		s.units[u] = unit{}

@@ -17,7 +17,7 @@ import (
 // Errors that say an assumption about time is false for this code.
 var (
 	ErrReadsClock   = errors.New("a command depends on the date")
-	ErrMeetDeadline = errors.New("a call reaches a deadline that it was kept from seeing")
+	ErrMeetDeadline = errors.New("a call reaches its deadline")
 )
 
 // Reductions are the ways in which a world may skip schedules that cannot differ. One that turns
@@ -29,9 +29,6 @@ type Reductions struct {
 	Symmetry bool
 	// Order skips orders of moves that no monotone property can tell apart.
 	Order bool
-	// Blind keeps from the code the time that it has no way to notice, so that histories that differ
-	// only in such time are one. The code must learn the time from Env.Clock alone.
-	Blind bool
 	// FarClocks lets a search treat states as one if they differ only in clocks that will not run
 	// out. See [World.Slack].
 	FarClocks bool

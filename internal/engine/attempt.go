@@ -64,6 +64,7 @@ func (a *attempt) assumeTheBest() {
 	}
 	a.transparent, a.relative, a.blind = true, true, true
 	a.Reductions = world.Reductions{
+		Silence:   true,
 		Split:     true,
 		FarClocks: !a.scenario.Untimed,
 		Symmetry:  !a.scenario.Search.NoSymmetry && !a.scenario.Search.Random,
@@ -98,11 +99,11 @@ const capturedState = "variables that the factory captures"
 
 // Run passes a request on to the workers, and watches the factory's variables.
 func (a *attempt) Run(req *instance.Request) (*instance.Output, error) {
+	req.Repeatable = a.shared == "" && !a.isolated
 	out, err := a.pool.Run(req)
-	if err == nil && out.Shared {
-		if a.shared = cmp.Or(a.shared, capturedState); a.transparent {
-			return nil, errOpaque
-		}
+	if err == nil && out.Shared && req.Repeatable {
+		a.shared = capturedState
+		return nil, errOpaque
 	}
 	return out, err
 }
@@ -126,15 +127,15 @@ func (a *attempt) record(ctx context.Context) error {
 	if a.shared = cmp.Or(a.shared, globals.Stateful(code)); hidden {
 		a.shared = cmp.Or(a.shared, capturedState)
 	}
-	if !a.transparent {
-		a.histories = keepHistories(a)
-		if a.trie.Runner = a.histories; a.shared != "" {
-			a.trie.Sessions = 1
-		}
-		return nil
-	}
-	if a.shared != "" {
+	switch {
+	case a.shared != "" && a.transparent:
 		return errOpaque
+	case a.shared != "":
+		a.histories = keepHistories(a)
+		a.trie.Runner, a.trie.Sessions = a.histories, 1
+		return nil
+	case !a.transparent:
+		return nil
 	}
 	cold := *a.scenario
 	cold.Instances, cold.Warm, cold.NearExpiry = 1, false, false

@@ -52,7 +52,7 @@ const sampledHistories = 64
 
 // pass gives the verdict of a search that found nothing, unless it tested nothing.
 func (a *attempt) pass(w *world.World) error {
-	if a.histories != nil && a.shared != "" {
+	if a.histories != nil {
 		limit := math.MaxInt
 		if a.scenario.Search.Random {
 			limit = sampledHistories

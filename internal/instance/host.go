@@ -24,6 +24,7 @@ type Host struct {
 	Leaks int
 
 	sessions map[int]*link
+	math     globalMath
 }
 
 // link joins a session's bubble to the outside.
@@ -31,6 +32,7 @@ type link struct {
 	requests chan *Request
 	outputs  chan *Output
 	leaked   bool
+	past     []*Request // kept while math/rand goes unseeded
 }
 
 // Run implements [Runner].
@@ -43,8 +45,18 @@ func (h *Host) Run(req *Request) (*Output, error) {
 		h.begin(req.Session)
 	}
 	l := h.sessions[req.Session]
+	unseeded := req.Repeatable && !h.math.used
 	l.requests <- req
-	return <-l.outputs, nil
+	out := <-l.outputs
+	if !unseeded {
+		return out, nil
+	}
+	if l.past = append(l.past, req); h.math.used {
+		for _, req := range l.past {
+			out, _ = h.Run(req) // Verify has passed
+		}
+	}
+	return out, nil
 }
 
 func (h *Host) begin(id int) {

@@ -190,6 +190,8 @@ type Request struct {
 	Deadline time.Duration // of each call; 0 for none
 	// Scan asks for Output.Changed and Output.Code, and Leaks prepares for a Close.
 	Scan, Leaks bool
+	// Repeatable says that running the history once more leaves no trace.
+	Repeatable bool
 }
 
 // Runner runs instances.

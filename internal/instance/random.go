@@ -41,21 +41,44 @@ func (s *session) reseed(in *Input) (drew func() bool) {
 	seed := digest.New(s.request.Seeds[owner]).Word(reseeds).A
 	overlay.Reseed(seed, orderSeed)
 	if in.Known && !in.Drew {
-		return func() bool { return false } // seeding math/rand takes longer than a step
+		return func() bool { return false }
 	}
-	mathrand.Seed(int64(seed)) //nolint:staticcheck // the code under test uses the global generator
+	drewMath := s.host.math.seed(seed, s.request.Repeatable)
 	seedsCrypto := s.host.OwnsProcess && testing.Testing()
 	if seedsCrypto {
 		cryptotest.SetGlobalRandom(s.bubble.T, seed)
 	}
 	return func() bool {
-		first := firstDrawsOf(seed)
-		used := mathrand.Uint64() != first.math || overlay.Drew() ||
-			seedsCrypto && cryptoDraw() != first.crypto
+		used := drewMath() || overlay.Drew() || seedsCrypto && cryptoDraw() != firstDrawsOf(seed).crypto
 		if used {
 			s.slots[owner].reseeds++
 		}
 		return used
+	}
+}
+
+// globalMath is the generator of math/rand. Seeding it takes longer than a step, so where a history
+// may run again, that waits until the code is first seen to draw.
+type globalMath struct {
+	twin *mathrand.Rand // in step with it until then
+	used bool
+}
+
+// seed returns a function that reports whether the generator has been used since.
+func (m *globalMath) seed(seed uint64, mayWait bool) (drew func() bool) {
+	waits := mayWait && !m.used
+	if !waits || m.twin == nil {
+		mathrand.Seed(int64(seed)) //nolint:staticcheck // the code under test uses the global generator
+	}
+	if !waits {
+		return func() bool { return mathrand.Uint64() != firstDrawsOf(seed).math }
+	}
+	if m.twin == nil {
+		m.twin = mathrand.New(mathrand.NewSource(int64(seed)))
+	}
+	return func() bool {
+		m.used = mathrand.Uint64() != m.twin.Uint64()
+		return m.used
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"runtime"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
@@ -182,6 +183,7 @@ func (s *session) call(p Payload) {
 	s.slots = append(s.slots, c)
 	c.label = labelOf(ret.Slot)
 	go s.guard("the "+p.Role.String(), func() {
+		growStack()
 		c.label.apply()
 		value, err := s.invoke(ctx, p)
 		switch {
@@ -206,6 +208,14 @@ func callContext(deadline time.Duration) (context.Context, context.CancelFunc) {
 		return context.WithCancel(context.Background())
 	}
 	return context.WithTimeout(context.Background(), deadline)
+}
+
+// growStack makes room for a Redis command at once, while the stack is still cheap to move.
+//
+//go:noinline
+func growStack() {
+	var room [6 << 10]byte
+	runtime.KeepAlive(&room)
 }
 
 func (s *session) invoke(ctx context.Context, p Payload) (string, error) {

@@ -12,6 +12,7 @@ import (
 	"reflect"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"strings"
 	"sync"
 	"syscall"
@@ -30,10 +31,10 @@ const (
 	// The pipes to the parent.
 	requestsFile, outputsFile = 3, 4
 	// maxStack ends a runaway recursion early.
-	maxStack = 64 << 20
-	// collectEvery is the number of requests between collections. The collector runs only between
-	// steps, since it reorders goroutines.
-	collectEvery = 400
+	maxStack = 8 << 20
+	// The collector runs only between steps, since it reorders goroutines: once the heap has doubled
+	// and grown by minGarbage, which is looked at every few requests.
+	minGarbage, lookEvery = 16 << 20, 32
 	// maxLeaks is the number of stuck sessions after which a worker makes way for a fresh one.
 	maxLeaks = 2000
 )
@@ -120,9 +121,16 @@ func ServeTest(factory strategies.Factory, test unsafe.Pointer) {
 		out.Ended = host.Leaks > maxLeaks
 		out.Shared = atFirst.Opaque != "" || captured() != atFirst
 		send(out)
-		if n%collectEvery == 0 {
-			runtime.GC()
+		if n%lookEvery == 0 {
+			collectIfDue()
 		}
+	}
+}
+
+func collectIfDue() {
+	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/gc/heap/live:bytes"}}
+	if metrics.Read(heap); heap[0].Value.Uint64() > 2*heap[1].Value.Uint64()+minGarbage {
+		runtime.GC()
 	}
 }
 

@@ -33,7 +33,7 @@ type Op struct {
 // Node is the state of an instance after a history.
 type Node struct {
 	ID uint32
-	// Class is the same for nodes that differ only in whose tokens they hold.
+	// Class is the same for nodes that differ only in whose tokens they hold, or have the same future.
 	Class         uint32
 	Timer         time.Duration
 	Subscriptions []keyspace.Subscription
@@ -61,11 +61,16 @@ type Node struct {
 	rest   *Node   // the resting node that this one may return to
 	course *course // set unless the strategy's memory has been out of sight since then
 	burst  int32   // inputs since time last moved
-	twins  []*Node
+	twins  []*Node // the same history, for each member of group
+	group  *Group
+	waiter *waiter
 
 	edges   []*Edge
-	byInput map[Input]*Edge // replaces edges once there are many
+	byInput map[Input]*Edge // indexes edges once there are many
 }
+
+// Parent returns the node before the last input of one of the histories that lead here.
+func (n *Node) Parent() *Node { return n.parent }
 
 // Edge is what an instance does on one input.
 type Edge struct {
@@ -88,24 +93,25 @@ type Edge struct {
 const maxLinearEdges = 8
 
 func (n *Node) edge(in Input) *Edge {
+	if n.byInput != nil {
+		return n.byInput[in]
+	}
 	for _, e := range n.edges {
 		if e.input == in {
 			return e
 		}
 	}
-	if n.byInput == nil {
-		return nil
-	}
-	return n.byInput[in]
+	return nil
 }
 
 func (n *Node) addEdge(e *Edge) {
-	switch {
-	case len(n.edges) < maxLinearEdges:
-		n.edges = append(n.edges, e)
-	case n.byInput == nil:
-		n.byInput = map[Input]*Edge{e.input: e}
-	default:
+	if len(n.edges) == maxLinearEdges {
+		n.byInput = map[Input]*Edge{}
+		for _, known := range n.edges {
+			n.byInput[known.input] = known
+		}
+	}
+	if n.edges = append(n.edges, e); n.byInput != nil {
 		n.byInput[e.input] = e
 	}
 }

@@ -62,8 +62,8 @@ func (t *Trie) Paired(n *Node, in Input, g *Group, member int) (*Edge, error) {
 		return nil, ErrAsymmetric
 	}
 	for _, e := range edges {
-		if e.paired = true; !e.To.Resting {
-			e.To.twins, e.To.Class = twins, twins[0].ID
+		if e.paired = true; !e.To.Resting && e.To.twins == nil {
+			e.To.twins, e.To.group, e.To.Class = twins, g, twins[0].Class
 		}
 	}
 	return own, nil

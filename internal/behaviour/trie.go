@@ -62,6 +62,7 @@ type Trie struct {
 	samples  []sample
 	thinning uint
 	symmetry
+	futures
 }
 
 // New returns an empty trie.
@@ -167,6 +168,9 @@ func (t *Trie) record(n *Node, in Input, seeds []uint64) (*Edge, error) {
 	}
 	if live != nil && in.Payload.Kind != instance.Close && (e.To == to || !e.To.Resting) {
 		live.at = e.To
+	}
+	if e.To == to {
+		t.noteWaiter(e, out, seeds)
 	}
 	t.sample(to, seeds)
 	if novel && t.Audit {

@@ -65,6 +65,7 @@ func (a *attempt) assumeTheBest() {
 	a.transparent, a.relative, a.blind = true, true, true
 	a.Reductions = world.Reductions{
 		Silence:   true,
+		Futures:   true,
 		Split:     true,
 		FarClocks: !a.scenario.Untimed,
 		Symmetry:  !a.scenario.Search.NoSymmetry && !a.scenario.Search.Random,

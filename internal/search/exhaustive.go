@@ -66,14 +66,28 @@ type frame struct {
 }
 
 func (d *depthFirst) run() (*Schedule, error) {
-	d.tracker.world = d.world
+	for {
+		if err := d.world.Review(); err != nil {
+			return nil, err
+		}
+		before := d.meter.Count
+		if found, err := d.pass(); found != nil || err != nil || !d.world.Learned {
+			return found, err
+		}
+		d.meter.Count = before
+	}
+}
+
+// pass searches until the world learns something that calls for a new start.
+func (d *depthFirst) pass() (*Schedule, error) {
+	d.tracker, d.path = tracker{world: d.world}, nil
 	d.frames = []*frame{{state: *d.world.Initial()}}
 	for top := 0; ; {
 		f := d.frames[top]
 		if f.state.Halt != nil {
 			return &Schedule{slices.Clone(d.path), &f.state}, f.state.Halt.Err
 		}
-		if err := d.expand(f); err != nil {
+		if err := d.expand(f); err != nil || d.world.Learned {
 			return nil, err
 		}
 		for ; f.next == len(f.moves); f = d.frames[top] {
@@ -100,7 +114,7 @@ func (d *depthFirst) expand(f *frame) error {
 	s := &f.state
 	f.next, f.depth = 0, len(d.path)
 	f.moves = d.world.LocalMoves(s, f.moves[:0])
-	entered := len(f.moves) == 0 && d.tracker.enter(s)
+	entered := len(f.moves) == 0 && !d.world.Redundant(s) && d.tracker.enter(s)
 	if f.open = len(d.tracker.open); !entered {
 		return nil
 	}
@@ -110,6 +124,7 @@ func (d *depthFirst) expand(f *frame) error {
 		return errLimit
 	}
 	if d.meter.Count%256 == 0 {
+		d.world.Grown(d.tracker.seen.size)
 		return d.meter.check()
 	}
 	return nil

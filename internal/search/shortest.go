@@ -80,7 +80,7 @@ func shortest(w *world.World, meter *Meter) *Schedule {
 		} else if halt != nil || seen.size > maxShortestStates || w.Trie.Steps > lastStep || meter.Context.Err() != nil {
 			return nil
 		}
-		if moves = w.LocalMoves(e.state, moves[:0]); len(moves) == 0 {
+		if moves = w.LocalMoves(e.state, moves[:0]); len(moves) == 0 && !w.Redundant(e.state) {
 			if _, added := seen.add(w.Hash(e.state, w.FarClocks)); added {
 				moves = w.Moves(e.state, moves)
 			}

@@ -122,11 +122,16 @@ func (w *World) observe(s *State, number, property int32, f fact) {
 		own = &s.calls[number-1].memory
 	}
 	out := w.monitor.Observe(s.memory, *own, property, f)
+	if out.Shared != s.memory {
+		s.speak(number)
+	}
 	s.memory, *own = out.Shared, out.Call
 	for _, a := range out.Alarms {
 		set := alarm{fact: f, property: a.Property, left: max(a.After, 0) + justPast}
 		if set.fact.alarmed = true; a.OfCall {
 			set.call = number
+		} else {
+			s.speak(number)
 		}
 		s.alarms = append(s.alarms, set)
 	}

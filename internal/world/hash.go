@@ -95,7 +95,7 @@ func (w *World) hashParts(s *State, units []digest.Sum, anonymous, coarse bool) 
 		} else if w.BySeat && len(s.late) == 0 {
 			tag = uint32(w.parts[i].tag) | uint32(c.seat)<<15
 		}
-		h := tagged(ofCall, tag, uint32(c.slot)<<3|uint32(c.status)<<1|bit(c.cancelled)).Word(uint64(c.memory))
+		h := tagged(ofCall, tag, uint32(c.slot)<<4|uint32(c.status)<<2|bit(c.silent)<<1|bit(c.cancelled)).Word(uint64(c.memory))
 		if !coarse && c.age > 0 {
 			h = h.Word(uint64(c.age))
 		}
@@ -103,7 +103,11 @@ func (w *World) hashParts(s *State, units []digest.Sum, anonymous, coarse bool) 
 	}
 	for i := range s.flights {
 		f := &s.flights[i]
-		h := tagged(ofFlight, uint32(f.op.ID.Slot), uint32(f.op.ID.Seq)<<1|bit(f.lost))
+		var seq uint32
+		if s.units[f.unit].flights > 1 { // else the node says which, and nodes of one class number it otherwise
+			seq = uint32(f.op.ID.Seq)
+		}
+		h := tagged(ofFlight, uint32(f.op.ID.Slot), seq<<1|bit(f.lost))
 		if f.answer != nil {
 			h = h.Word(uint64(f.answer.ID)).Word(uint64(f.due))
 		}

@@ -77,6 +77,7 @@ func (w *World) execute(s *State, f *flight, full bool) *behaviour.Payload {
 			w.readsFarTTL = w.readsFarTTL || s.redis.Life[i] > farTTL && (t.Scanned || slices.Contains(t.Touched, e.Key))
 		}
 	}
+	before := s.redis.Content
 	w.store.Commit(&s.redis, t)
 	if t.Answer == 0 {
 		payload := w.Trie.Intern(instance.Payload{Kind: instance.Reply, Data: t.Reply})
@@ -92,6 +93,9 @@ func (w *World) execute(s *State, f *flight, full bool) *behaviour.Payload {
 	}
 	if w.recorder != nil {
 		w.recorder.executed(req, t)
+	}
+	if len(t.Changes) > 0 || len(t.Published) > 0 || before != s.redis.Content {
+		s.speak(f.call)
 	}
 	for _, c := range t.Changes {
 		w.emit(s, f.call, fact{kind: c.Kind, subject: w.keyNumber(c.Key), expires: c.Expires})

@@ -138,6 +138,7 @@ func (w *World) askSource(s *State, f *flight, kind model.MoveKind) {
 			h.next[c] = w.newHistory(h, c, h.row.Version+1)
 		}
 		h = h.next[c]
+		s.speak(f.call)
 		s.rows[row], f.answer = h, h.row
 		if c.absent {
 			f.answer = w.Trie.Intern(instance.Payload{Kind: instance.Reply, Version: h.row.Version})

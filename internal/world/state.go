@@ -85,6 +85,7 @@ const (
 type call struct {
 	status    callStatus
 	cancelled bool
+	silent    bool
 	instance  int32
 	slot      int32
 	seat      int32 // its turn among the callers on its instance, from 1; 0 for a warm-up or probe

@@ -146,7 +146,7 @@ func (w *World) start(s *State, number, i int32) {
 		}
 		h.units++
 	}
-	s.calls[number-1] = call{status: running, instance: i, seat: seat, slot: s.units[u].node.Calls + 1}
+	s.calls[number-1] = call{status: running, silent: w.Silence && p.peers != nil, instance: i, seat: seat, slot: s.units[u].node.Calls + 1}
 	s.running++
 	s.quiet = 0
 	w.emit(s, number, fact{kind: model.Started, subject: p.row, history: s.rows[p.row].id, payload: w.written(p)})
@@ -188,11 +188,15 @@ func (w *World) edge(s *State, u int32, in behaviour.Input) *behaviour.Edge {
 	}
 	e := w.Trie.Known(node, in)
 	var err error
-	switch {
-	case peers != nil && (e == nil || e.NeedsPairing(node)):
-		e, err = w.Trie.Paired(node, in, peers, int(u)+1-peers.First)
-	case e == nil:
-		e, err = w.Trie.Next(node, in, w.seedsOf(s, u, node.Calls+1))
+	if e == nil || peers != nil && e.NeedsPairing(node) {
+		if peers != nil {
+			e, err = w.Trie.Paired(node, in, peers, int(u)+1-peers.First)
+		} else {
+			e, err = w.Trie.Next(node, in, w.seedsOf(s, u, node.Calls+1))
+		}
+		if err == nil {
+			err = w.vouch(node)
+		}
 	}
 	switch {
 	case err != nil:

@@ -29,6 +29,10 @@ type Reductions struct {
 	Symmetry bool
 	// Order skips orders of moves that no monotone property can tell apart.
 	Order bool
+	// Silence leaves out readers that have no effect, but for one. It needs Split and Symmetry.
+	Silence bool
+	// Futures treats histories as one if the code goes on alike from them. It needs the same.
+	Futures bool
 	// FarClocks lets a search treat states as one if they differ only in clocks that will not run
 	// out. See [World.Slack].
 	FarClocks bool
@@ -48,6 +52,8 @@ type World struct {
 	// Struck says which kinds of fault have been applied, and Read whether any read has succeeded.
 	Struck [model.NumFaults]bool
 	Read   bool
+	// Learned says that a guess behind Silence or Futures was wrong, so the search must start again.
+	Learned bool
 
 	store   *store.Store
 	monitor *monitor.Monitor[fact]
@@ -57,6 +63,8 @@ type World struct {
 	facts
 	source
 	redis
+	silence
+	futures
 	signals  [instance.Inspect + 1]*behaviour.Payload // the inputs that carry nothing
 	recorder *recorder
 	// Scratch space.
@@ -69,6 +77,9 @@ type World struct {
 func New(scenario *model.Scenario, trie *behaviour.Trie, reductions Reductions) *World {
 	w := &World{Scenario: scenario, Reductions: reductions, Trie: trie, MaxCallers: scenario.Callers(), store: store.New()}
 	w.store.Uncached = trie.Uncached
+	w.Silence = w.Silence && w.Symmetry && w.Split
+	w.Futures = w.Futures && w.Symmetry && w.Split
+	trie.Separate()
 	if w.Symmetry && w.Split {
 		w.store.Vet = w.vetTokens
 	}
@@ -102,6 +113,10 @@ func (w *World) Apply(s *State, m model.Move) {
 	if w.recorder != nil {
 		w.beginStep(s, m)
 	}
+	var silent *behaviour.Node
+	if w.Silence {
+		silent = w.beforeMove(s, m)
+	}
 	s.focus = 0
 	if f, ok := m.Kind.Spends(); ok {
 		s.spent[f]++
@@ -128,6 +143,9 @@ func (w *World) Apply(s *State, m model.Move) {
 		w.closeAll(s)
 	default:
 		w.strike(s, m)
+	}
+	if silent != nil {
+		w.afterMove(s, m, silent)
 	}
 	if w.recorder != nil {
 		w.endStep(s)

@@ -15,8 +15,8 @@ type block struct{ language, argument, text string }
 
 var fenced = regexp.MustCompile("(?ms)^(```(\\w*) ?([^\n]*)\n)(.*?)^```$")
 
-// varying matches what differs between two runs of a command: wall time, and the search's effort.
-var varying = regexp.MustCompile(`(?m)\(\d+\.\d+s\)$|\t\d+\.\d+s$|search  +.*$`)
+// varying matches what a reader may see otherwise: wall time, the search's effort, a random claim.
+var varying = regexp.MustCompile(`(?m)\(\d+\.\d+s\)$|\t\d+\.\d+s$|search  +.*$|claim:\w+`)
 
 // checkBlocks gives each block of a page, in order, to a function that returns its true text.
 func checkBlocks(t *testing.T, path string, truth func(block) string) {

@@ -77,8 +77,10 @@ func TestModuleFromBugToGuard(t *testing.T) {
 	const check = "./shop.test -test.v -test.run ^TestPrices$"
 	mentions(t, s.run(1, check), "violated:", "prices.go:", "explore replay testdata/cachecheck/TestPrices/update-then-delete-")
 	saved := s.only("testdata/cachecheck/TestPrices/*.json")
-	mentions(t, s.run(1, check+" -test.artifacts -test.outputdir ."), "the saved failure still reproduces", "Picture:")
-	mentions(t, read(t, s.only("_artifacts/*/*/*.html")), "<html", "prices.go")
+	said, picture, _ := strings.Cut(s.run(1, check+" -test.artifacts -test.outputdir", s.dir), "Picture: ")
+	mentions(t, said, "the saved failure still reproduces")
+	picture, _, _ = strings.Cut(picture, "\n")
+	mentions(t, read(t, picture), "<html", "prices.go")
 	s.run(0, "./shop.test -test.run KnownFlaw")
 
 	s.run(0, "cp", saved, "testdata/stale.json")

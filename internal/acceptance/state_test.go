@@ -40,9 +40,10 @@ func (l localOnly) Put(ctx context.Context, key, value string) error {
 
 func expectLocalOnly(t *testing.T, factory strategies.Factory) {
 	t.Helper()
-	single := cold
-	single.Instances = 1
-	expect(t, factory, holds(single, properties.Converges()), breaks(warm, properties.Converges()))
+	writing := schedule.Scenario{Writers: 1, Warm: true, Untimed: true}
+	beside := writing
+	beside.Instances = 2
+	expect(t, factory, holds(writing, properties.Converges()), breaks(beside, properties.Converges()))
 }
 
 var packageRows sync.Map
@@ -114,7 +115,7 @@ var packageWarned bool
 
 func TestStateOnRarePath(t *testing.T) {
 	t.Parallel()
-	failing := schedule.Scenario{Instances: 1, Readers: 1, Writers: 1, Warm: true, Faults: schedule.Faults{SourceError: 1}}
+	failing := schedule.Scenario{Writers: 1, Warm: true, Untimed: true, Faults: schedule.Faults{SourceError: 1}}
 	var captured bool
 	for _, factory := range []strategies.Factory{
 		func(env strategies.Env) strategies.Strategy { return wary{asideOf(env), &packageWarned} },

@@ -61,5 +61,5 @@ func TestStyleGlobal(t *testing.T) {
 	expect(t, newArticles,
 		holds(together, properties.BoundedLoads(1)),
 		breaks(races.ColdStampede(), properties.BoundedLoads(1)), // each instance has a group of its own
-		breaks(races.UpdateThenDelete(), properties.Converges()))
+		breaks(cold, properties.Converges()))
 }

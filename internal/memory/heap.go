@@ -123,7 +123,7 @@ func mayNameType(word *uintptr) (may bool) {
 		return false
 	}
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() { _ = recover() }() // an address that cannot be read names nothing
+	defer func() { _ = recover() }()            // an address that cannot be read names nothing
 	t := *(**runtimeType)(unsafe.Pointer(word)) // the worker collects only between steps
 	if kind := reflect.Kind(t.kind); kind > reflect.Invalid && kind <= reflect.UnsafePointer && t.align > 0 && t.align <= 8 {
 		return true

@@ -113,8 +113,12 @@ func (d *depthFirst) pass() (*Schedule, error) {
 func (d *depthFirst) expand(f *frame) error {
 	s := &f.state
 	f.next, f.depth = 0, len(d.path)
-	f.moves = d.world.LocalMoves(s, f.moves[:0])
-	entered := len(f.moves) == 0 && !d.world.Redundant(s) && d.tracker.enter(s)
+	f.moves = f.moves[:0]
+	entered := false
+	if !d.world.Redundant(s) {
+		f.moves = d.world.LocalMoves(s, f.moves)
+		entered = len(f.moves) == 0 && d.tracker.enter(s)
+	}
 	if f.open = len(d.tracker.open); !entered {
 		return nil
 	}

@@ -41,7 +41,7 @@ func (s *State) speak(number int32) {
 func (w *World) beforeMove(s *State, m model.Move) *behaviour.Node {
 	if m.Kind == model.Tick || m.Kind == model.CrashStrikes {
 		for i := range s.calls {
-			if c := &s.calls[i]; c.silent && (m.Kind == model.Tick || int(c.instance) == m.Instance-1) {
+			if c := &s.calls[i]; c.silent && c.status != absent && (m.Kind == model.Tick || int(c.instance) == m.Instance-1) {
 				c.silent = false
 				w.learnPotent(s.units[i].node)
 			}

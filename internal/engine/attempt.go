@@ -66,6 +66,7 @@ func (a *attempt) assumeTheBest() {
 	a.Reductions = world.Reductions{
 		Silence:   true,
 		Futures:   true,
+		Eager:     a.options.Eager,
 		Split:     true,
 		FarClocks: !a.scenario.Untimed,
 		Symmetry:  !a.scenario.Search.NoSymmetry && !a.scenario.Search.Random,
@@ -159,10 +160,10 @@ func (a *attempt) search(ctx context.Context) error {
 			return err
 		}
 	}
-	a.BySeat = !a.Split
+	a.BySeat = !a.Split && !a.options.Unreduced && !a.options.Uncached
 	w := world.New(a.scenario, a.trie, a.Reductions)
 	defer w.Close()
-	meter := &search.Meter{Context: a.ctx, Memory: a.scenario.Search.Memory, Progress: a.options.Progress, Began: a.began, Covered: -1}
+	meter := &search.Meter{Context: a.ctx, Memory: a.scenario.Search.Memory, Progress: a.options.Progress, Began: a.began, Covered: -1, MaxCount: a.options.MaxStates}
 	find, shrink, count := search.Exhaustive, search.Minimise, &a.result.States
 	if a.scenario.Search.Random {
 		find, shrink, count = search.Random, search.Shrink, &a.result.Runs

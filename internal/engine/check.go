@@ -31,6 +31,10 @@ type Options struct {
 	// Unreduced searches every order of every move, on each instance's whole history. Uncached also
 	// runs the code and the Redis model afresh for each. Both are for testing the reductions.
 	Unreduced, Uncached bool
+	// Eager brings in at once what is otherwise kept for a large search, and MaxStates, unless 0,
+	// ends a search at so many. They too are for tests.
+	Eager     bool
+	MaxStates int64
 }
 
 // Check searches the scenario for a violation of the named properties, or else of its own. It

@@ -127,7 +127,7 @@ func (d *depthFirst) expand(f *frame) error {
 	if d.meter.Count++; d.tracker.seen.size > d.maxStates || d.world.Trie.Steps > d.lastStep {
 		return errLimit
 	}
-	if d.meter.Count%256 == 0 {
+	if d.meter.Count%256 == 0 || d.world.Eager {
 		d.world.Grown(d.tracker.seen.size)
 		return d.meter.check()
 	}

@@ -24,6 +24,8 @@ type Meter struct {
 	Memory   int64
 	Progress func(model.Progress)
 	Began    time.Time
+	// MaxCount, unless 0, stops the search as the memory limit does.
+	MaxCount int64
 
 	// Count is the number of states visited, or of schedules sampled.
 	Count int64
@@ -40,6 +42,9 @@ var ErrMemory = errors.New("the memory limit is reached")
 func (m *Meter) check() error {
 	if m.Context.Err() != nil {
 		return context.Cause(m.Context)
+	}
+	if m.MaxCount > 0 && m.Count >= m.MaxCount {
+		return ErrMemory
 	}
 	if time.Since(m.reported) < 50*time.Millisecond {
 		return nil

@@ -17,7 +17,7 @@ const (
 
 // Grown tells the world how many states the search has, which may set Learned.
 func (w *World) Grown(states int) {
-	if w.Futures && states >= max(w.reviewAt, firstReview) {
+	if w.Futures && states >= w.reviewAt && (w.Eager || states >= firstReview) {
 		w.reviewAt = 4 * states
 		w.Learned = w.Learned || w.Trie.Steps != w.reviewedAt
 	}

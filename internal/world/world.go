@@ -39,6 +39,8 @@ type Reductions struct {
 	// BySeat seeds a caller's draws by its instance and its turn there, not by its number. Readers
 	// that share an instance are then alike, even if they draw. It cannot go with Split.
 	BySeat bool
+	// Eager brings in at once the reductions that pay only in a large search.
+	Eager bool
 }
 
 // World is a scenario, with the caches that its states refer to. It is not safe for concurrent use.

@@ -142,7 +142,7 @@ func (t *Trie) answer(w *waiter, in Input) (*Edge, error) {
 }
 
 func sameAnswer(a, b *Edge) bool {
-	plain := func(e *Edge) bool { return e.bySeeds == nil && !e.drew && e.Failure == nil && len(e.Abandoned) == 0 }
+	plain := func(e *Edge) bool { return e.bySeeds == nil && !e.Drew && e.Failure == nil && len(e.Abandoned) == 0 }
 	return plain(a) && plain(b) && a.To.Class == b.To.Class && a.Note == b.Note && slices.Equal(a.Returns, b.Returns) &&
 		slices.EqualFunc(a.Ops, b.Ops, func(x, y *Op) bool { return x.Meaning == y.Meaning })
 }

@@ -62,13 +62,13 @@ func (t *Trie) follow(e *Edge, out *instance.Output, seeds []uint64) *course {
 		}
 		ran = c.advance(&c.lanes[i], in, i == target, afterPause, command, now) || ran
 	}
-	if e.drew && target >= 0 {
+	if e.Drew && target >= 0 {
 		c.lanes[target].seed = seeds[target+1]
 	}
 	shared := c.epoch != digest.Sum{}
-	if out.Moved || target < 0 && (e.drew || kind != instance.Wake) || ran && shared && (target < 0 || !c.parked || c.entangled) {
+	if out.Moved || target < 0 && (e.Drew || kind != instance.Wake) || ran && shared && (target < 0 || !c.parked || c.entangled) {
 		c.epoch = c.key(digest.New(uint64(target+1)).Word(uint64(in.Payload.ID)), from.Lingering)
-		if e.drew {
+		if e.Drew {
 			c.epoch = c.epoch.Then(seedsKey(seeds))
 		}
 	}

@@ -74,6 +74,7 @@ func (n *Node) Parent() *Node { return n.parent }
 
 // Edge is what an instance does on one input.
 type Edge struct {
+	ID        uint32
 	To        *Node
 	Ops       []*Op
 	Abandoned []instance.OpID
@@ -82,11 +83,12 @@ type Edge struct {
 	Lag     time.Duration
 	Note    string
 	Failure *instance.Failure
+	// Drew says that the code drew random numbers, so that the edge is only for these seeds.
+	Drew bool
 
 	input Input
 	// bySeeds is set, and nothing else, if the input makes the code draw random numbers.
 	bySeeds map[digest.Sum]*Edge
-	drew    bool
 	paired  bool
 }
 

@@ -40,7 +40,7 @@ type symmetry struct {
 // Paired is Next for a member of a group. The node that it leads to has the Class of its twins.
 func (t *Trie) Paired(n *Node, in Input, g *Group, member int) (*Edge, error) {
 	own, err := t.Next(n, in, g.Seeds[member])
-	if err != nil || own.paired || !own.drew && n.twins == nil {
+	if err != nil || own.paired || !own.Drew && n.twins == nil {
 		return own, err
 	}
 	edges := make([]*Edge, len(g.Seeds))
@@ -68,9 +68,6 @@ func (t *Trie) Paired(n *Node, in Input, g *Group, member int) (*Edge, error) {
 	}
 	return own, nil
 }
-
-// NeedsPairing reports whether an edge that Known returned must go through Paired first.
-func (e *Edge) NeedsPairing(from *Node) bool { return !e.paired && from.twins != nil }
 
 // alike reports whether the members did the same, tokens aside, and notes the tokens.
 func (t *Trie) alike(edges []*Edge, g *Group) bool {

@@ -50,8 +50,8 @@ type Trie struct {
 	Runs, Steps int64
 	// Shared says that some call has changed the strategy's memory, or left work to no call.
 	Shared bool
-	// Drew says that some step has drawn random numbers, and Subscribed that one has subscribed.
-	Drew, Subscribed bool
+	// Drew says that some step has drawn random numbers.
+	Drew bool
 
 	nodes    uint32
 	payloads map[instance.Payload]*Payload
@@ -84,14 +84,6 @@ func (t *Trie) Intern(p instance.Payload) *Payload {
 	return known
 }
 
-// Known returns the edge for an input, if it is recorded and is the same whoever calls.
-func (t *Trie) Known(n *Node, in Input) *Edge {
-	if e := n.edge(in); e != nil && e.bySeeds == nil && !t.Uncached {
-		return e
-	}
-	return nil
-}
-
 // Next returns the edge for an input, running the code if it must. seeds has the seed of each slot.
 func (t *Trie) Next(n *Node, in Input, seeds []uint64) (*Edge, error) {
 	fork := n.edge(in)
@@ -111,7 +103,7 @@ func (t *Trie) Next(n *Node, in Input, seeds []uint64) (*Edge, error) {
 		return nil, err
 	case fork != nil:
 		fork.bySeeds[seedsKey(seeds)] = e
-	case e.drew:
+	case e.Drew:
 		n.addEdge(&Edge{input: in, bySeeds: map[digest.Sum]*Edge{seedsKey(seeds): e}})
 	default:
 		n.addEdge(e)
@@ -140,9 +132,8 @@ func (t *Trie) record(n *Node, in Input, seeds []uint64) (*Edge, error) {
 	if in.Lag == 0 {
 		to.burst = n.burst + 1
 	}
-	e := &Edge{To: to, Abandoned: out.Abandoned, Returns: out.Returns, Note: out.Note, Failure: out.Failure, input: in, drew: out.Drew}
+	e := &Edge{ID: to.ID, To: to, Abandoned: out.Abandoned, Returns: out.Returns, Note: out.Note, Failure: out.Failure, input: in, Drew: out.Drew}
 	t.Drew = t.Drew || out.Drew
-	t.Subscribed = t.Subscribed || len(out.Subscriptions) > 0
 	novel := n == t.Origin
 	for _, op := range out.Ops {
 		content := op.Content()

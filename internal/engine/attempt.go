@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"time"
 
@@ -24,6 +25,9 @@ type attempt struct {
 	scenario *model.Scenario
 	launch   worker.Launch
 	assumptions
+	// threads is how many may search, and threaded says that several have.
+	threads  int
+	threaded bool
 
 	// shared says what instances in one process may share, or is "" if they provably share nothing.
 	shared string
@@ -53,7 +57,7 @@ type assumptions struct {
 const liveSessions, liveProcesses = 48, 8
 
 func (c *check) firstAttempt(scenario *model.Scenario) *attempt {
-	a := &attempt{check: c, scenario: scenario, launch: c.subject.Launch}
+	a := &attempt{check: c, scenario: scenario, launch: c.subject.Launch, threads: cmp.Or(c.options.Threads, runtime.GOMAXPROCS(0))}
 	a.assumeTheBest()
 	return a
 }
@@ -95,6 +99,7 @@ func (a *attempt) close() {
 var (
 	errOpaque  = errors.New("the code may keep state out of sight")
 	errPatched = errors.New("the patched runtime is ready")
+	errChance  = errors.New("another run might find another schedule")
 )
 
 const capturedState = "variables that the factory captures"
@@ -163,12 +168,18 @@ func (a *attempt) search(ctx context.Context) error {
 	a.BySeat = !a.Split && !a.options.Unreduced && !a.options.Uncached
 	w := world.New(a.scenario, a.trie, a.Reductions)
 	defer w.Close()
-	meter := &search.Meter{Context: a.ctx, Memory: a.scenario.Search.Memory, Progress: a.options.Progress, Began: a.began, Covered: -1, MaxCount: a.options.MaxStates}
+	meter := &search.Meter{
+		Context: a.ctx, Memory: a.scenario.Search.Memory, Progress: a.options.Progress, Began: a.began, Covered: -1,
+		MaxCount: a.options.MaxStates, Threads: a.threads,
+	}
 	find, shrink, count := search.Exhaustive, search.Minimise, &a.result.States
 	if a.scenario.Search.Random {
 		find, shrink, count = search.Random, search.Shrink, &a.result.Runs
 	}
 	found, err := find(w, meter)
+	if a.threaded = a.threaded || meter.Threaded; a.threaded && found != nil && err == nil {
+		return errChance
+	}
 	if a.result.Covered = ""; err != nil && !endsTheCheck(err) {
 		return err
 	}
@@ -203,6 +214,9 @@ func (a *attempt) retreat(ctx context.Context, err error) error {
 	case errors.Is(err, world.ErrMeetDeadline):
 		a.blind = false
 	case errors.Is(err, errPatched):
+	case errors.Is(err, errChance):
+		a.threads, a.threaded = 1, false
+		a.assumeTheBest()
 	case errors.Is(err, world.ErrReadsClock), diverged && a.relative:
 		a.relative, a.blind = false, false
 	case errors.Is(err, errOpaque), diverged && a.transparent && a.patched:

@@ -28,6 +28,8 @@ type Options struct {
 	Progress func(model.Progress)
 	// Notify is told of a wait that the user would not expect.
 	Notify func(string)
+	// Threads is how many may search at once, or 0 for one on each core. It changes no result.
+	Threads int
 	// Unreduced searches every order of every move, on each instance's whole history. Uncached also
 	// runs the code and the Redis model afresh for each. Both are for testing the reductions.
 	Unreduced, Uncached bool

@@ -39,8 +39,8 @@ func (l lens) property(seen outcomes) model.Property {
 		case model.Alarmed:
 			m.Call["late"] = 1
 		case model.Returned, model.Crashed:
-			end := fmt.Sprintf("end: %v of %s, crashed=%t late=%d settled=%t: %q %t %q",
-				e.Role, e.Key, e.Kind == model.Crashed, m.Call["late"], e.Settled, e.Value, e.Absent, e.Err)
+			end := fmt.Sprintf("end: %v of %s, crashed=%t late=%d settled=%t: version %d, error %q",
+				e.Role, e.Key, e.Kind == model.Crashed, m.Call["late"], e.Settled, e.Version, e.Err)
 			note(end, m.Call["floor"])
 			if clear(m.Call); e.Kind == model.Returned && !e.Role.Reads() && e.Err == "" {
 				m.Shared["written"] = max(m.Shared["written"], e.Version)

@@ -75,7 +75,7 @@ func (m *modelServer) execute(step *model.Step) error {
 	if t.Unsupported != "" {
 		return &model.Difference{What: fmt.Sprintf("at %v, the Redis model lacks %q", step.At, t.Unsupported)}
 	}
-	m.store.Commit(&m.redis, t)
+	m.redis.Commit(t)
 	got := *step
 	got.Reply = model.Text(t.Reply)
 	if what := sameWords(&got, step); what != "" {

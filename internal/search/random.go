@@ -57,7 +57,7 @@ func Random(w *world.World, meter *Meter) (*Schedule, error) {
 			}
 			if walk.work > 4096 {
 				walk.work = 0
-				if err := meter.check(); err != nil {
+				if err := meter.check(0); err != nil {
 					return nil, err
 				}
 			}

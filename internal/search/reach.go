@@ -34,7 +34,8 @@ func (r reach) within(slack world.Slack) bool {
 // differs only in far clocks has been searched to its end, and those clocks ran out in neither.
 type tracker struct {
 	world *world.World
-	seen  visited
+	seen  *visited
+	own   marks
 	open  []openState // on the path, with their futures still being searched
 }
 
@@ -45,24 +46,24 @@ type openState struct {
 	now, end, busy time.Duration
 }
 
-// enter reports whether a state must be searched. If so, it stays open until leave.
-func (t *tracker) enter(s *world.State) bool {
-	if !t.world.FarClocks {
-		_, added := t.seen.add(t.world.Hash(s, false))
-		return added
+// enter reports whether this thread must search a state, and whether it is the first to. If it
+// must, the state stays open until leave.
+func (t *tracker) enter(s *world.State) (entered, fresh bool) {
+	o := openState{coarse: t.world.FarClocks, now: s.Now(), end: s.Now(), busy: s.Now()}
+	if o.hash = t.world.Hash(s, o.coarse); o.coarse {
+		o.slack = t.world.Slack(s)
 	}
-	o := openState{hash: t.world.Hash(s, true), coarse: true, slack: t.world.Slack(s), now: s.Now(), end: s.Now(), busy: s.Now()}
-	known, added := t.seen.add(o.hash)
-	if !added && (known.reach == unknownReach || !known.reach.within(o.slack)) {
+	known := t.seen.mark(o.hash, t.own, unknownReach)
+	if o.coarse && known.marks&(t.own|finished) != 0 && (known.reach == unknownReach || !known.reach.within(o.slack)) {
 		o.hash, o.coarse = t.world.Hash(s, false), false
-		known, added = t.seen.add(o.hash)
+		known = t.seen.mark(o.hash, t.own, unknownReach)
 	}
-	if added {
-		t.open = append(t.open, o)
-	} else {
+	if known.marks&(t.own|finished) != 0 {
 		t.extend(o.now, known.reach)
+		return false, false
 	}
-	return added
+	t.open = append(t.open, o)
+	return true, known.marks == 0
 }
 
 // extend tells the last open state about a future that follows it.
@@ -81,9 +82,9 @@ func (t *tracker) leave(n int) {
 		o := t.open[len(t.open)-1]
 		t.open = t.open[:len(t.open)-1]
 		r := reach{toMillis(o.end - o.now), toMillis(o.busy - o.now)}
-		if known, _ := t.seen.add(o.hash); !o.coarse || r.within(o.slack) {
-			known.reach = r
+		if t.extend(o.now, r); o.coarse && !r.within(o.slack) {
+			r = unknownReach
 		}
-		t.extend(o.now, r)
+		t.seen.mark(o.hash, finished, r)
 	}
 }

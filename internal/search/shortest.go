@@ -3,6 +3,7 @@ package search
 import (
 	"slices"
 
+	"github.com/cachecheck/cachecheck/internal/digest"
 	"github.com/cachecheck/cachecheck/internal/model"
 	"github.com/cachecheck/cachecheck/internal/world"
 )
@@ -33,8 +34,8 @@ func Minimise(w *world.World, meter *Meter, found *Schedule) *Schedule {
 	}
 	// More than a few callers are needed only if Exhaustive has found that a few are not enough.
 	least := 1
-	if found.End.Callers > fewCallers {
-		least = fewCallers + 1
+	if found.End.Callers > world.FewCallers {
+		least = world.FewCallers + 1
 	}
 	for callers := least; callers < int(found.End.Callers) && !within(int(found.End.Faults), callers); {
 		callers++
@@ -68,7 +69,7 @@ func shortest(w *world.World, meter *Meter) *Schedule {
 		trail *trail
 	}
 	var (
-		seen  visited
+		seen  = map[digest.Sum]bool{}
 		moves []model.Move
 		spare []*world.State
 	)
@@ -77,12 +78,12 @@ func shortest(w *world.World, meter *Meter) *Schedule {
 		e := queue[0]
 		if halt := e.state.Halt; halt != nil && halt.Violation != nil {
 			return &Schedule{e.trail.moves(), e.state}
-		} else if halt != nil || seen.size > maxShortestStates || w.Trie.Steps > lastStep || meter.Context.Err() != nil {
+		} else if halt != nil || len(seen) > maxShortestStates || w.Trie.Steps > lastStep || meter.Context.Err() != nil {
 			return nil
 		}
 		if moves = w.LocalMoves(e.state, moves[:0]); len(moves) == 0 && !w.Redundant(e.state) {
-			if _, added := seen.add(w.Hash(e.state, w.FarClocks)); added {
-				moves = w.Moves(e.state, moves)
+			if hash := w.Hash(e.state, w.FarClocks); !seen[hash] {
+				seen[hash], moves = true, w.UnlikeMoves(e.state, moves)
 			}
 		}
 		for _, move := range moves {

@@ -32,8 +32,6 @@ type Change struct {
 type Transition struct {
 	*keyspace.Result
 	Changes []Change
-	// Answer is for the caller's use.
-	Answer uint32
 
 	to    *Content
 	lives []life
@@ -80,15 +78,18 @@ func (s *Store) Plan(k *Keyspace, req *Request, now time.Duration) *Transition {
 }
 
 // Commit makes a planned transition.
-func (s *Store) Commit(k *Keyspace, t *Transition) {
-	s.life = s.life[:0]
+func (k *Keyspace) Commit(t *Transition) {
+	if k.Content = t.to; len(t.Changes) == 0 {
+		return
+	}
+	before := append(make([]time.Duration, 0, 16), k.Life...)
+	k.Life = k.Life[:0]
 	for _, l := range t.lives {
 		if l.kept >= 0 {
-			l.set = k.Life[l.kept]
+			l.set = before[l.kept]
 		}
-		s.life = append(s.life, l.set)
+		k.Life = append(k.Life, l.set)
 	}
-	k.Content, k.Life = t.to, append(k.Life[:0], s.life...)
 }
 
 // standIn is the TTL that keys have when their true one does not matter. No command sets a TTL

@@ -4,6 +4,8 @@ package store
 
 import (
 	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cachecheck/cachecheck/internal/digest"
@@ -16,7 +18,7 @@ type Content struct {
 	ID uint32
 
 	next    map[*Request]*Transition
-	dropped []*Content
+	dropped []atomic.Pointer[Content]
 }
 
 // Keyspace is the state of Redis. Its zero value is not usable; start from [Store.Empty].
@@ -34,7 +36,7 @@ func (k *Keyspace) CopyFrom(other *Keyspace) {
 	k.Content, k.Life = other.Content, append(k.Life[:0], other.Life...)
 }
 
-// Store is the cache. It is not safe for concurrent use.
+// Store is the cache. Only Empty, Drop, Replace and Age are safe for concurrent use.
 type Store struct {
 	// Uncached runs every request afresh, on the whole keyspace.
 	Uncached bool
@@ -42,9 +44,9 @@ type Store struct {
 	Vet func(before keyspace.State, req keyspace.Request, res keyspace.Result)
 
 	machine  *keyspace.Machine
-	contents map[digest.Sum]*Content
 	requests map[digest.Sum]*Request
-	life     []time.Duration
+	mu       sync.Mutex // guards contents
+	contents map[digest.Sum]*Content
 }
 
 // New returns an empty store, which must be closed.
@@ -63,9 +65,11 @@ func (s *Store) Empty() Keyspace { return Keyspace{Content: s.intern(keyspace.St
 
 func (s *Store) intern(state keyspace.State) *Content {
 	sum := Digest(state)
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	c := s.contents[sum]
 	if c == nil {
-		c = &Content{State: state, ID: uint32(len(s.contents)), dropped: make([]*Content, len(state.Entries))}
+		c = &Content{State: state, ID: uint32(len(s.contents)), dropped: make([]atomic.Pointer[Content], len(state.Entries))}
 		s.contents[sum] = c
 	}
 	return c
@@ -92,10 +96,10 @@ func words(sum digest.Sum, words []string) digest.Sum {
 
 // Drop removes the i-th key, as expiry or eviction does.
 func (s *Store) Drop(k *Keyspace, i int) {
-	if k.dropped[i] == nil {
-		k.dropped[i] = s.intern(keyspace.Drop(k.State, k.Entries[i].Key))
+	if k.dropped[i].Load() == nil {
+		k.dropped[i].Store(s.intern(keyspace.Drop(k.State, k.Entries[i].Key)))
 	}
-	k.Content, k.Life = k.dropped[i], slices.Delete(k.Life, i, i+1)
+	k.Content, k.Life = k.dropped[i].Load(), slices.Delete(k.Life, i, i+1)
 }
 
 // Replace puts other's keys in the place of k's, as a restart or failover does. The connections

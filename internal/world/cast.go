@@ -14,6 +14,8 @@ type cast struct {
 	parts      []part
 	groups     []group
 	firstProbe int32
+	// Each instance gets share callers, and spare of them get one more.
+	share, spare int32
 }
 
 // part is what one call does.
@@ -23,6 +25,7 @@ type part struct {
 	row     int32
 	group   int32
 	payload *behaviour.Payload
+	written uint32 // the number of the return that a write is to end in
 	seed    uint64
 	// tag tells the call from those that it is not interchangeable with.
 	tag   uint64
@@ -56,9 +59,12 @@ func (w *World) castCalls() {
 		}
 	}
 	w.firstProbe = int32(len(w.parts) + 1)
+	w.share, w.spare = int32(sc.Callers()/sc.Instances), int32(sc.Callers()%sc.Instances)
 }
 
 func (w *World) addPart(role model.Role, ordinal, row int) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	name := w.rowNames[row]
 	p := instance.Payload{Kind: instance.Call, Role: role, Key: name.key, Tenant: name.tenant, Identity: name.identity}
 	if role == model.Writer {
@@ -66,9 +72,13 @@ func (w *World) addPart(role model.Role, ordinal, row int) {
 	} else if role.Reads() {
 		p.Role = model.Reader // the code cannot tell, so they share their histories
 	}
+	var written uint32
+	if !role.Reads() {
+		written = w.returnNumber(instance.Return{Value: p.Data, Absent: role == model.Deleter})
+	}
 	number := uint64(len(w.parts) + 1)
 	w.parts = append(w.parts, part{
-		role: role, ordinal: ordinal, row: int32(row), group: int32(len(w.groups)), payload: w.Trie.Intern(p),
+		role: role, ordinal: ordinal, row: int32(row), group: int32(len(w.groups)), payload: w.Trie.Intern(p), written: written,
 		seed: digest.New(w.Scenario.Seed).Word(uint64(role)).Word(uint64(ordinal)).A, tag: number,
 	})
 }

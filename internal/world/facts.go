@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/cachecheck/cachecheck/internal/behaviour"
+	"github.com/cachecheck/cachecheck/internal/digest"
 	"github.com/cachecheck/cachecheck/internal/instance"
 	"github.com/cachecheck/cachecheck/internal/keyspace"
 	"github.com/cachecheck/cachecheck/internal/model"
@@ -16,10 +18,14 @@ type fact struct {
 	role                      model.Role
 	settled, expires, lasting bool
 	alarmed                   bool
-	_                         [2]byte
 	subject                   int32  // a row, or a Redis key's number
 	history                   uint32 // of that row
 	payload                   uint32 // a return's number
+}
+
+func (f *fact) appendTo(sum digest.Sum) digest.Sum {
+	flags := uint32(f.kind)<<12 | uint32(f.role)<<4 | bit(f.alarmed)<<3 | bit(f.settled)<<2 | bit(f.expires)<<1 | bit(f.lasting)
+	return sum.Word(pair(flags, f.payload)).Word(pair(uint32(f.subject), f.history))
 }
 
 // facts numbers the texts that facts refer to.
@@ -31,8 +37,9 @@ type facts struct {
 }
 
 type key struct {
-	name string
-	lock bool
+	name   string
+	number int32
+	lock   bool
 }
 
 func (w *World) keyNumber(name string) int32 {
@@ -43,15 +50,12 @@ func (w *World) keyNumber(name string) int32 {
 		}
 		number = int32(len(w.keys))
 		w.keyNumbers[name] = number
-		w.keys = append(w.keys, key{name, keyspace.Match(w.Scenario.LockPattern, name)})
+		w.keys = append(w.keys, key{name, number, keyspace.Match(w.Scenario.LockPattern, name)})
 	}
 	return number
 }
 
-func (w *World) isLock(name string) bool {
-	number := w.keyNumber(name)
-	return w.keys[number].lock
-}
+func (w *World) isLock(s *State, entry int) bool { return w.shapeOf(s.redis.Content).keys[entry].lock }
 
 // returnNumber counts from 1.
 func (w *World) returnNumber(r instance.Return) uint32 {
@@ -66,14 +70,6 @@ func (w *World) returnNumber(r instance.Return) uint32 {
 		w.returnNumbers[r] = number
 	}
 	return number
-}
-
-// written returns the payload of the fact that a call starts.
-func (w *World) written(p *part) uint32 {
-	if p.role.Reads() {
-		return 0
-	}
-	return w.returnNumber(instance.Return{Value: p.payload.Data, Absent: p.role == model.Deleter})
 }
 
 func (w *World) describe(f fact) model.Event {
@@ -121,7 +117,14 @@ func (w *World) observe(s *State, number, property int32, f fact) {
 	if number != 0 {
 		own = &s.calls[number-1].memory
 	}
-	out := w.monitor.Observe(s.memory, *own, property, f)
+	question := f.appendTo(memoKey(uint32(s.memory), uint32(*own)).Word(uint64(property)))
+	out := w.outcomes.get(question)
+	if out == nil {
+		w.mu.Lock()
+		out = w.monitor.Observe(s.memory, *own, property, f)
+		w.mu.Unlock()
+		w.outcomes.put(question, out)
+	}
 	if out.Shared != s.memory {
 		s.speak(number)
 	}
@@ -140,23 +143,41 @@ func (w *World) observe(s *State, number, property int32, f fact) {
 	}
 }
 
-// finish is the return of a call.
-func (w *World) finish(s *State, number int32, r *instance.Return) {
-	p := w.part(number)
-	h, ret := s.rows[p.row], *r
+// ending is a return, as the properties see it.
+type ending struct {
+	number uint32
+	stored bool // the source has held the value
+}
+
+func (w *World) endingOf(p *part, h *history, r instance.Return) ending {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !p.role.Reads() {
+		r.Value, r.Absent = p.payload.Data, p.role == model.Deleter
+	}
+	version, _ := h.versionsOf(content{r.Value, r.Absent})
+	return ending{w.returnNumber(r), version >= 0}
+}
+
+// finish is the return of a call: the i-th of an edge.
+func (w *World) finish(s *State, number int32, e *behaviour.Edge, i int) {
+	p, r := w.part(number), &e.Returns[i]
+	h := s.rows[p.row]
 	if w.recorder != nil {
 		w.recorder.returned(s.calls[number-1].instance, number, w.caller(number), r)
 	}
-	if !p.role.Reads() {
-		ret.Value, ret.Absent = p.payload.Data, p.role == model.Deleter
+	key := memoKey(e.ID, uint32(i)).Word(pair(p.payload.ID, h.id))
+	end := w.endings.get(key)
+	if end.number == 0 {
+		end = w.endingOf(p, h, *r)
+		w.endings.put(key, end)
 	}
-	w.emit(s, number, fact{kind: model.Returned, subject: p.row, history: h.id, payload: w.returnNumber(ret)})
+	w.emit(s, number, fact{kind: model.Returned, subject: p.row, history: h.id, payload: end.number})
 	s.endCall(number)
 	if !p.role.Reads() || r.Err != "" || p.role == model.Warmer {
 		return
 	}
-	w.Read = true
-	if version, _ := h.versionsOf(content{r.Value, r.Absent}); version < 0 {
+	if w.Read = true; !end.stored {
 		what := fmt.Sprintf("%.100q", r.Value)
 		if r.Absent {
 			what = "ErrNotFound"

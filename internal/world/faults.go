@@ -47,7 +47,7 @@ func (w *World) faultMoves(s *State, moves []model.Move) []model.Move {
 		if w.left(s, model.Evict) > 0 && (strings.HasPrefix(policy, "allkeys") || strings.HasPrefix(policy, "volatile") && s.redis.Life[i] > 0) {
 			moves = append(moves, model.Move{Kind: model.EvictKey, Index: i})
 		}
-		if w.left(s, model.LoseLock) > 0 && w.isLock(s.redis.Entries[i].Key) {
+		if w.left(s, model.LoseLock) > 0 && w.isLock(s, i) {
 			moves = append(moves, model.Move{Kind: model.LoseLockKey, Index: i})
 		}
 	}

@@ -5,6 +5,7 @@ import "github.com/cachecheck/cachecheck/internal/behaviour"
 // futures decides when the trie's classes are drawn anew. That takes runs of the code and a new
 // start of the search, so it waits until the search is large, and gives up if classes keep breaking.
 type futures struct {
+	merging    bool
 	reviewAt   int   // the size of a search that calls for it; 0 until the first
 	reviewedAt int64 // the trie's steps when it was last done
 	broken     int
@@ -17,7 +18,9 @@ const (
 
 // Grown tells the world how many states the search has, which may set Learned.
 func (w *World) Grown(states int) {
-	if w.Futures && states >= w.reviewAt && (w.Eager || states >= firstReview) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.merging && states >= w.reviewAt && (w.Eager || states >= firstReview) {
 		w.reviewAt = 4 * states
 		w.Learned = w.Learned || w.Trie.Steps != w.reviewedAt
 	}
@@ -26,10 +29,10 @@ func (w *World) Grown(states int) {
 // Review prepares for a search to start, or to start again.
 func (w *World) Review() (err error) {
 	w.Learned = false
-	if w.Futures && w.reviewAt > 0 && w.Trie.Steps != w.reviewedAt {
+	if w.merging && w.reviewAt > 0 && w.Trie.Steps != w.reviewedAt {
 		err = w.Trie.Coarsen()
 		w.reviewedAt = w.Trie.Steps
-	} else if !w.Futures {
+	} else if !w.merging {
 		w.Trie.Separate()
 	}
 	return err
@@ -40,7 +43,7 @@ func (w *World) vouch(n *behaviour.Node) error {
 	agrees, err := w.Trie.Vouch(n)
 	if !agrees {
 		w.broken++
-		w.Learned, w.Futures = true, w.broken < maxBroken
+		w.Learned, w.merging = true, w.broken < maxBroken
 	}
 	return err
 }

@@ -56,6 +56,7 @@ func (w *World) Hash(s *State, coarse bool) digest.Sum {
 	shared := w.hashParts(s, units, anonymous, coarse)
 
 	placed := w.placementMatters(s)
+	w.comparable = anonymous && w.Split && !placed && !coarse
 	for u := range int32(len(units)) {
 		un := &s.units[u]
 		if un.node == nil {
@@ -69,7 +70,7 @@ func (w *World) Hash(s *State, coarse bool) digest.Sum {
 		if !coarse && un.busyFor > 0 {
 			h = h.Word(uint64(un.busyFor))
 		}
-		if placed {
+		if units[u] = h; placed {
 			hosts[w.hostOf(s, u)] = hosts[w.hostOf(s, u)].Plus(h)
 		} else {
 			shared = shared.Plus(h)
@@ -122,9 +123,7 @@ func (w *World) hashParts(s *State, units []digest.Sum, anonymous, coarse bool) 
 	}
 	for i := range s.alarms {
 		a := &s.alarms[i]
-		f := &a.fact
-		h := tagged(ofAlarm, uint32(a.property), uint32(f.kind)<<11|uint32(f.role)<<3|bit(f.settled)<<2|bit(f.expires)<<1|bit(f.lasting)).
-			Word(pair(uint32(f.subject), f.history)).Word(uint64(f.payload))
+		h := a.fact.appendTo(tagged(ofAlarm, uint32(a.property), 0))
 		if !coarse || a.call == 0 || a.left <= farAlarm {
 			h = h.Word(uint64(a.left))
 		}

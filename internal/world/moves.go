@@ -46,7 +46,7 @@ func (w *World) Moves(s *State, moves []model.Move) []model.Move {
 
 func (w *World) callingMoves(s *State, held bool, moves []model.Move) []model.Move {
 	if w.arriving(s) {
-		moves = w.startMoves(s, moves)
+		moves = w.startMoves(s, 0, moves)
 	}
 	moves, ailing, overdue := w.healingMoves(s, moves)
 	// Time moves while anything may still happen: a call, an arrival, a fault, or a fault that would
@@ -94,8 +94,7 @@ func (w *World) flightMoves(s *State, f *flight, moves []model.Move) []model.Mov
 		if w.left(s, model.LateCommand) > 0 {
 			offer(model.Delay)
 		}
-		if w.left(s, model.Evict) > 0 && w.Scenario.MaxmemoryPolicy == "noeviction" &&
-			w.store.Plan(&s.redis, w.request(s, f, true), s.now).OutOfMemory {
+		if w.left(s, model.Evict) > 0 && w.Scenario.MaxmemoryPolicy == "noeviction" && w.effectOf(s, f, true).OutOfMemory {
 			offer(model.ExecuteFull)
 		}
 	}
@@ -129,12 +128,10 @@ func (w *World) arriving(s *State) bool {
 	return s.phase == calling && s.horizon != never && int(s.Callers) < w.MaxCallers
 }
 
-func (w *World) evenShare() int32 { return int32(w.Scenario.Callers() / w.Scenario.Instances) }
-
 // hasSeat reports whether one more call on the instance keeps the placement even.
 func (w *World) hasSeat(s *State, i int32) bool {
 	seats := s.instances[i].seats
-	return seats < w.evenShare() || seats == w.evenShare() && int(s.extras) < w.Scenario.Callers()%w.Scenario.Instances
+	return seats < w.share || seats == w.share && s.extras < w.spare
 }
 
 // placementMatters reports whether anything could still tell which instance a call is on.
@@ -142,8 +139,9 @@ func (w *World) placementMatters(s *State) bool {
 	return !w.Split || s.uneven || s.paused > 0 || w.left(s, model.Pause) > 0 || w.left(s, model.Crash) > 0
 }
 
-// startMoves offers the emptiest instances first, since a trace reads best with a caller in each.
-func (w *World) startMoves(s *State, moves []model.Move) []model.Move {
+// startMoves appends the starts of one call, or of all if only is 0. It offers the emptiest instances
+// first, since a trace reads best with a caller in each.
+func (w *World) startMoves(s *State, only int32, moves []model.Move) []model.Move {
 	w.seats = w.seats[:0]
 	for i := range int32(len(s.instances)) {
 		if w.hasSeat(s, i) && !s.instances[i].paused && w.ready(s, i) {
@@ -158,7 +156,7 @@ func (w *World) startMoves(s *State, moves []model.Move) []model.Move {
 	}
 	for _, i := range w.seats {
 		for g, group := range w.groups {
-			if s.started[g] < group.size {
+			if s.started[g] < group.size && (only == 0 || only == group.first+s.started[g]) {
 				moves = append(moves, model.Move{Kind: model.Start, Instance: int(i + 1), Call: int(group.first + s.started[g])})
 			}
 		}

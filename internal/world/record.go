@@ -102,7 +102,7 @@ func (w *World) endStep(s *State) {
 func (w *World) snapshot(s *State) *model.Snapshot {
 	snap := &model.Snapshot{Keys: []model.Key{}}
 	for i, e := range s.redis.Entries {
-		k := model.Key{Name: model.Text(e.Key), Type: e.Type, Items: model.Convert[model.Text](e.Items), Lock: w.isLock(e.Key)}
+		k := model.Key{Name: model.Text(e.Key), Type: e.Type, Items: model.Convert[model.Text](e.Items), Lock: w.isLock(s, i)}
 		if life := s.redis.Life[i]; life > 0 {
 			k.Expires = s.now + life - store.Grace
 		}

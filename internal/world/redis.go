@@ -13,44 +13,77 @@ import (
 
 // redis is Redis's side of the world.
 type redis struct {
-	requests []*store.Request // by Op.Meaning, for those that need nothing but their commands
-	replies  []reply          // by Transition.Answer, from 1
-	shapes   []*shape         // by content
 	// asymmetric says that Redis has looked inside a token.
 	asymmetric bool
-	// readsFarTTL says that some command has read a TTL that Slack would leave out.
-	readsFarTTL bool
 }
 
-type reply struct {
-	payload *behaviour.Payload
-	tokens  []*behaviour.Token
+// effect is a request's transition, in the world's terms.
+type effect struct {
+	*store.Transition
+	request  *store.Request
+	reply    *behaviour.Payload
+	facts    []fact
+	messages []*behaviour.Payload
+	// tokens are those in the reply, and leaks says that one gets to where it is never renamed.
+	tokens []*behaviour.Token
+	leaks  bool
 }
 
-func (w *World) request(s *State, f *flight, full bool) *store.Request {
-	op := f.op
-	req := keyspace.Request{Commands: op.Commands, KeepScript: op.KeepScript, Full: full}
-	if w.Trie.Subscribed {
-		for u := range s.units {
-			if w.listens(s, int32(u)) {
-				req.Subscribers = append(req.Subscribers, s.units[u].node.Subscriptions...)
-			}
+func (w *World) subscribers(s *State) (all []keyspace.Subscription) {
+	for u := 0; w.subscribed && u < len(s.units); u++ {
+		if w.listens(s, int32(u)) {
+			all = append(all, s.units[u].node.Subscriptions...)
 		}
 	}
-	if op.Watch != 0 {
-		req.Conn = fmt.Sprintf("%s, watch %d", w.connOwner(s, f), op.Watch)
-		w.asymmetric = w.Symmetry
+	return all
+}
+
+// effectOf returns what Redis would do with a flight's commands.
+func (w *World) effectOf(s *State, f *flight, full bool) *effect {
+	req := keyspace.Request{Commands: f.op.Commands, KeepScript: f.op.KeepScript, Full: full, Subscribers: w.subscribers(s)}
+	key := memoKey(s.redis.ID, f.op.Meaning<<1|bit(full))
+	if f.op.Watch != 0 {
+		req.Conn = fmt.Sprintf("%s, watch %d", w.connOwner(s, f), f.op.Watch)
+		key = key.Text(req.Conn)
 	}
-	if full || req.Subscribers != nil || op.Watch != 0 {
-		return w.store.Intern(req)
+	for _, sub := range req.Subscribers {
+		key = key.Text(sub.Channel).Flag(sub.Pattern)
 	}
-	for len(w.requests) <= int(op.Meaning) {
-		w.requests = append(w.requests, nil)
+	e := w.effects.get(key)
+	if e != nil && (e.ReadsTTL || e.ReadsClock) {
+		if key = lives(key, &s.redis, endless); !w.Trie.Relative {
+			key = key.Word(uint64(s.now))
+		}
+		e = w.effects.get(key)
 	}
-	if w.requests[op.Meaning] == nil {
-		w.requests[op.Meaning] = w.store.Intern(req)
+	if e == nil {
+		if e = w.newEffect(s, req); !w.Trie.Uncached {
+			w.effects.put(key, e)
+		}
 	}
-	return w.requests[op.Meaning]
+	return e
+}
+
+func (w *World) newEffect(s *State, req keyspace.Request) *effect {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	e := &effect{request: w.store.Intern(req)}
+	e.Transition = w.store.Plan(&s.redis, e.request, s.now)
+	e.reply = w.Trie.Intern(instance.Payload{Kind: instance.Reply, Data: e.Reply})
+	e.tokens, e.leaks = w.Trie.Tokens(e.Reply), w.asymmetric || req.Conn != ""
+	for _, c := range e.Changes {
+		e.facts = append(e.facts, fact{kind: c.Kind, subject: w.keyNumber(c.Key), expires: c.Expires})
+	}
+	for _, m := range e.Published {
+		e.messages = append(e.messages, w.Trie.Intern(instance.Payload{Kind: instance.Message, Key: m.Channel, Data: m.Payload}))
+		e.leaks = e.leaks || len(w.Trie.Tokens(m.Channel+m.Payload)) > 0
+	}
+	for i, entry := range s.redis.Entries {
+		if e.ReadsTTL && !w.readsFarTTL && s.redis.Life[i] > farTTL && (e.Scanned || slices.Contains(e.Touched, entry.Key)) {
+			w.readsFarTTL, w.Learned = true, w.Learned || w.FarClocks
+		}
+	}
+	return e
 }
 
 // connOwner names a flight's call in a way that the state's hash accounts for.
@@ -66,44 +99,32 @@ func (w *World) connOwner(s *State, f *flight) string {
 
 // execute has Redis run a flight's commands, and returns the reply.
 func (w *World) execute(s *State, f *flight, full bool) *behaviour.Payload {
-	req := w.request(s, f, full)
-	t := w.store.Plan(&s.redis, req, s.now)
-	if t.Unsupported != "" {
-		s.unsupported("the Redis model lacks "+t.Unsupported+", which the code uses", f.op.Site)
+	e := w.effectOf(s, f, full)
+	if e.Unsupported != "" {
+		s.unsupported("the Redis model lacks "+e.Unsupported+", which the code uses", f.op.Site)
 		return nil
 	}
-	if t.ReadsTTL && !w.readsFarTTL {
-		for i, e := range s.redis.Entries {
-			w.readsFarTTL = w.readsFarTTL || s.redis.Life[i] > farTTL && (t.Scanned || slices.Contains(t.Touched, e.Key))
-		}
-	}
 	before := s.redis.Content
-	w.store.Commit(&s.redis, t)
-	if t.Answer == 0 {
-		payload := w.Trie.Intern(instance.Payload{Kind: instance.Reply, Data: t.Reply})
-		w.replies = append(w.replies, reply{payload, w.Trie.Tokens(t.Reply)})
-		t.Answer = uint32(len(w.replies))
-	}
-	r := &w.replies[t.Answer-1]
+	s.redis.Commit(e.Transition)
 	switch {
-	case t.ReadsClock && w.Trie.Relative:
+	case e.ReadsClock && w.Trie.Relative:
 		s.halt(Halt{Err: ErrReadsClock})
-	case w.Symmetry && (w.asymmetric || w.leaksTokens(f, r.tokens, t)):
+	case w.Symmetry && e.leaksTo(f.call):
 		s.halt(Halt{Err: behaviour.ErrAsymmetric})
 	}
 	if w.recorder != nil {
-		w.recorder.executed(req, t)
+		w.recorder.executed(e.request, e.Transition)
 	}
-	if len(t.Changes) > 0 || len(t.Published) > 0 || before != s.redis.Content {
+	if len(e.facts) > 0 || len(e.messages) > 0 || before != s.redis.Content {
 		s.speak(f.call)
 	}
-	for _, c := range t.Changes {
-		w.emit(s, f.call, fact{kind: c.Kind, subject: w.keyNumber(c.Key), expires: c.Expires})
+	for _, change := range e.facts {
+		w.emit(s, f.call, change)
 	}
-	for _, m := range t.Published {
-		w.publish(s, m)
+	for _, message := range e.messages {
+		w.publish(s, message)
 	}
-	return r.payload
+	return e.reply
 }
 
 // listens reports whether Redis holds subscriptions of the unit.
@@ -112,12 +133,12 @@ func (w *World) listens(s *State, u int32) bool {
 	return node != nil && len(node.Subscriptions) > 0 && !slices.Contains(s.mail, letter{u, w.signals[instance.Disconnect]})
 }
 
-func (w *World) publish(s *State, m keyspace.Message) {
+func (w *World) publish(s *State, message *behaviour.Payload) {
 	for u := range int32(len(s.units)) {
 		if w.listens(s, u) && slices.ContainsFunc(s.units[u].node.Subscriptions, func(sub keyspace.Subscription) bool {
-			return instance.Hears(sub, m.Channel)
+			return instance.Hears(sub, message.Key)
 		}) {
-			s.mail = append(s.mail, letter{u, w.Trie.Intern(instance.Payload{Kind: instance.Message, Key: m.Channel, Data: m.Payload})})
+			s.mail = append(s.mail, letter{u, message})
 		}
 	}
 }

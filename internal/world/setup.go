@@ -15,10 +15,12 @@ const expiryLead = 10 * time.Millisecond
 // Initial starts the instances, warms the cache and opens the arrival window.
 func (w *World) Initial() *State {
 	sc := w.Scenario
+	w.mu.Lock()
 	s := &State{
 		calls: make([]call, sc.Callers()), units: make([]unit, sc.Instances), instances: make([]host, sc.Instances),
 		started: make([]int32, len(w.groups)), rows: slices.Clone(w.histories[:len(w.rowNames)]), redis: w.store.Empty(),
 	}
+	w.mu.Unlock()
 	if s.horizon = never; w.Split {
 		s.units = make([]unit, sc.Callers())
 	}

@@ -23,11 +23,16 @@ func (w *World) isPotent(n *behaviour.Node) bool {
 
 func (w *World) learnPotent(n *behaviour.Node) {
 	for ; !n.Resting && !w.isPotent(n); n = n.Parent() {
-		for len(w.potent) <= int(n.Class) {
-			w.potent = append(w.potent, false)
-		}
-		w.potent[n.Class], w.Learned = true, true
+		w.markPotent(n.Class)
+		w.Learned = true
 	}
+}
+
+func (w *World) markPotent(class uint32) {
+	for len(w.potent) <= int(class) {
+		w.potent = append(w.potent, false)
+	}
+	w.potent[class] = true
 }
 
 // speak notes that a call, if there is one, has had an effect.

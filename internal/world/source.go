@@ -91,6 +91,21 @@ func (w *World) newHistory(previous *history, c content, version int64) *history
 	return h
 }
 
+// commit is the effect of a store or a deletion.
+type commit struct {
+	to     *history
+	answer *behaviour.Payload
+}
+
+func (w *World) newCommit(h *history, c content) commit {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if h.next[c] == nil {
+		h.next[c] = w.newHistory(h, c, h.row.Version+1)
+	}
+	return commit{h.next[c], w.Trie.Intern(instance.Payload{Kind: instance.Reply, Data: c.value, Version: h.row.Version + 1})}
+}
+
 // versionsOf returns the newest and oldest versions with this content, or -1.
 func (h *history) versionsOf(c content) (newest, oldest int64) {
 	newest, oldest = -1, -1
@@ -133,17 +148,14 @@ func (w *World) askSource(s *State, f *flight, kind model.MoveKind) {
 		}
 		w.emit(s, f.call, fact{kind: model.Loading, subject: row, history: h.id})
 	} else if kind != model.FailSource {
-		c := content{f.op.Value, f.op.Kind == instance.Delete}
-		if h.next[c] == nil {
-			h.next[c] = w.newHistory(h, c, h.row.Version+1)
+		c := w.commits.get(memoKey(h.id, f.op.Meaning))
+		if c.to == nil {
+			c = w.newCommit(h, content{f.op.Value, f.op.Kind == instance.Delete})
+			w.commits.put(memoKey(h.id, f.op.Meaning), c)
 		}
-		h = h.next[c]
 		s.speak(f.call)
-		s.rows[row], f.answer = h, h.row
-		if c.absent {
-			f.answer = w.Trie.Intern(instance.Payload{Kind: instance.Reply, Version: h.row.Version})
-		}
-		w.emit(s, f.call, fact{kind: model.Stored, subject: row, history: h.id})
+		s.rows[row], f.answer = c.to, c.answer
+		w.emit(s, f.call, fact{kind: model.Stored, subject: row, history: c.to.id})
 	}
 	if kind == model.FailSource || kind == model.CommitAndFail {
 		f.answer = w.signals[instance.Fail]

@@ -51,6 +51,8 @@ type scalars struct {
 	probes  int32
 	memory  monitor.Memory
 	focus   int32 // 1 + the unit whose last move could have waited for its next
+	// follower is the call whose start it could also have waited for, if it was a start.
+	follower int32
 }
 
 const never time.Duration = -1

@@ -202,9 +202,9 @@ const year = 365 * 24 * time.Hour
 
 func (w *World) endSettling(s *State) {
 	s.phase, s.horizon, s.settled, s.quiet = probing, never, true, 0
-	for i, e := range s.redis.Entries {
+	for i, k := range w.shapeOf(s.redis.Content).keys {
 		life := s.redis.Life[i]
-		w.emit(s, 0, fact{kind: model.Settled, subject: w.keyNumber(e.Key), expires: life > 0, lasting: life > year})
+		w.emit(s, 0, fact{kind: model.Settled, subject: k.number, expires: life > 0, lasting: life > year})
 	}
 	w.emit(s, 0, fact{kind: model.Settled, subject: -1})
 	if w.recorder != nil {

@@ -14,27 +14,37 @@ import (
 type shape struct {
 	sum    digest.Sum
 	owners []int32 // the calls whose tokens appear, in order of appearance
+	keys   []key   // by entry
 }
 
 func ownerOf(token *behaviour.Token) int32 { return int32(token.Group.First + token.Member) }
 
 func (w *World) shapeOf(c *store.Content) *shape {
-	for len(w.shapes) <= int(c.ID) {
-		w.shapes = append(w.shapes, nil)
+	sh := w.shapes.get(memoKey(c.ID, 0))
+	if sh == nil {
+		sh = w.newShape(c)
+		w.shapes.put(memoKey(c.ID, 0), sh)
 	}
-	if w.shapes[c.ID] == nil {
-		sh := new(shape)
-		sh.sum = store.Digest(rewriteState(c.State, func(text string) string {
-			return w.Trie.Rewrite(text, func(token *behaviour.Token) string {
-				if !slices.Contains(sh.owners, ownerOf(token)) {
-					sh.owners = append(sh.owners, ownerOf(token))
-				}
-				return fmt.Sprintf("\x00token %d of %d\x00", token.Kind, slices.Index(sh.owners, ownerOf(token)))
-			})
-		}))
-		w.shapes[c.ID] = sh
+	return sh
+}
+
+func (w *World) newShape(c *store.Content) *shape {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	sh := new(shape)
+	sh.sum = store.Digest(rewriteState(c.State, func(text string) string {
+		return w.Trie.Rewrite(text, func(token *behaviour.Token) string {
+			if !slices.Contains(sh.owners, ownerOf(token)) {
+				sh.owners = append(sh.owners, ownerOf(token))
+			}
+			return fmt.Sprintf("\x00token %d of %d\x00", token.Kind, slices.Index(sh.owners, ownerOf(token)))
+		})
+	}))
+	for _, e := range c.Entries {
+		number := w.keyNumber(e.Key)
+		sh.keys = append(sh.keys, w.keys[number])
 	}
-	return w.shapes[c.ID]
+	return sh
 }
 
 func rewriteAll(words []string, f func(string) string) []string {
@@ -54,20 +64,9 @@ func rewriteState(state keyspace.State, f func(string) string) keyspace.State {
 	return state
 }
 
-// leaksTokens reports whether a token gets to where it is not renamed: to another caller, or
-// into a message.
-func (w *World) leaksTokens(f *flight, inReply []*behaviour.Token, t *store.Transition) bool {
-	for _, token := range inReply {
-		if ownerOf(token) != f.call {
-			return true
-		}
-	}
-	for _, m := range t.Published {
-		if len(w.Trie.Tokens(m.Channel+m.Payload)) > 0 {
-			return true
-		}
-	}
-	return false
+// leaksTo reports whether a token gets to where it is not renamed, when the given call gets the reply.
+func (e *effect) leaksTo(call int32) bool {
+	return e.leaks || slices.ContainsFunc(e.tokens, func(token *behaviour.Token) bool { return ownerOf(token) != call })
 }
 
 // vetTokens runs a request again with two owners' tokens exchanged. Unless the result differs in

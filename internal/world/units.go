@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/cachecheck/cachecheck/internal/behaviour"
-	"github.com/cachecheck/cachecheck/internal/digest"
 	"github.com/cachecheck/cachecheck/internal/instance"
 	"github.com/cachecheck/cachecheck/internal/model"
 )
@@ -55,27 +54,6 @@ func (w *World) flightOf(s *State, m model.Move) int {
 	return -1
 }
 
-// instanceSeed is the seed of what an instance draws outside any call.
-func instanceSeed(seed uint64, i, generation int32) uint64 {
-	return digest.New(seed).Word(uint64(model.Background)).Word(uint64(i)).Word(uint64(generation)).A
-}
-
-func (w *World) seedsOf(s *State, u int32, slots int32) []uint64 {
-	if w.Split {
-		return append(w.seeds[:0], 0, w.parts[u].seed)
-	}
-	w.seeds = append(w.seeds[:0], make([]uint64, slots+1)...)
-	w.seeds[0] = instanceSeed(w.Scenario.Seed, u, s.instances[u].generation)
-	for i, c := range s.calls {
-		if c.status != absent && c.instance == u {
-			if w.seeds[c.slot] = w.parts[i].seed; w.BySeat && c.seat != 0 {
-				w.seeds[c.slot] = digest.New(instanceSeed(w.Scenario.Seed, u, 0)).Word(uint64(c.seat)).A
-			}
-		}
-	}
-	return w.seeds
-}
-
 // bootInput is what makes the instance anew, at its own clock's time.
 func (w *World) bootInput(h *host) behaviour.Input {
 	if w.Trie.Relative {
@@ -98,14 +76,9 @@ func (w *World) boot(s *State, i int32) {
 // restingUnit returns a split instance that has no call.
 func (w *World) restingUnit(s *State, i int32) (unit, bool) {
 	h := &s.instances[i]
-	in := w.bootInput(h)
-	e := w.Trie.Known(w.Trie.Origin, in)
+	e := w.bootEdge(s, w.bootInput(h))
 	if e == nil {
-		var err error
-		if e, err = w.Trie.Next(w.Trie.Origin, in, []uint64{0}); err != nil {
-			s.halt(Halt{Err: err})
-			return unit{}, false
-		}
+		return unit{}, false
 	}
 	if !e.To.Resting {
 		s.halt(Halt{Err: behaviour.ErrSharedMemory})
@@ -130,10 +103,10 @@ func (w *World) start(s *State, number, i int32) {
 	default:
 		s.Callers++
 		s.started[p.group]++
-		if h.seats++; h.seats > w.evenShare() {
+		if h.seats++; h.seats > w.share {
 			s.extras++
 		}
-		if seat = h.seats; int(s.Callers) == w.Scenario.Callers() {
+		if seat = h.seats; s.Callers == w.share*int32(len(s.instances))+w.spare {
 			s.horizon = never
 		}
 	}
@@ -149,10 +122,21 @@ func (w *World) start(s *State, number, i int32) {
 	s.calls[number-1] = call{status: running, silent: w.Silence && p.peers != nil, instance: i, seat: seat, slot: s.units[u].node.Calls + 1}
 	s.running++
 	s.quiet = 0
-	w.emit(s, number, fact{kind: model.Started, subject: p.row, history: s.rows[p.row].id, payload: w.written(p)})
+	w.emit(s, number, fact{kind: model.Started, subject: p.row, history: s.rows[p.row].id, payload: p.written})
 	if !w.feed(s, u, behaviour.Input{Payload: p.payload}) {
-		s.focus = u + 1
+		if s.focus = u + 1; seat != 0 && s.started[p.group] < w.groups[p.group].size && w.arriving(s) && !w.alike(p.role) {
+			s.follower = number + 1
+		}
 	}
+}
+
+// alike reports whether it does not matter which caller of a role is which. Writers differ only in
+// their values, which code is taken not to look into; but the search with few callers tests that.
+func (w *World) alike(role model.Role) bool {
+	if role.Reads() {
+		return w.Symmetry || w.BySeat
+	}
+	return w.Symmetry && w.MaxCallers > FewCallers
 }
 
 func (w *World) deliver(s *State, i int) {
@@ -176,45 +160,6 @@ func (w *World) endLoad(s *State, f *flight) {
 	}
 }
 
-// edge asks the trie what a unit does on an input. It returns nil if the state is halted instead.
-func (w *World) edge(s *State, u int32, in behaviour.Input) *behaviour.Edge {
-	node := s.units[u].node
-	if in.Lag = s.units[u].lag; node.Resting && w.Trie.Relative {
-		in.Lag = 0
-	}
-	var peers *behaviour.Group
-	if w.Split {
-		peers = w.parts[u].peers
-	}
-	e := w.Trie.Known(node, in)
-	var err error
-	if e == nil || peers != nil && e.NeedsPairing(node) {
-		if peers != nil {
-			e, err = w.Trie.Paired(node, in, peers, int(u)+1-peers.First)
-		} else {
-			e, err = w.Trie.Next(node, in, w.seedsOf(s, u, node.Calls+1))
-		}
-		if err == nil {
-			err = w.vouch(node)
-		}
-	}
-	switch {
-	case err != nil:
-		s.halt(Halt{Err: err})
-	case w.Split && w.Trie.Shared:
-		s.halt(Halt{Err: behaviour.ErrSharedMemory})
-	case w.Symmetry && !w.Split && w.Trie.Drew:
-		s.halt(Halt{Err: behaviour.ErrAsymmetric})
-	case e.Failure != nil && e.Failure.Kind == instance.Panicked:
-		s.violate(NoPanic, e.Failure.Error(), "")
-	case e.Failure != nil:
-		s.halt(Halt{Failure: e.Failure})
-	default:
-		return e
-	}
-	return nil
-}
-
 // feed gives a unit an input, and reports whether a call returned.
 func (w *World) feed(s *State, u int32, in behaviour.Input) (anyReturned bool) {
 	e := w.edge(s, u, in)
@@ -231,7 +176,7 @@ func (w *World) feed(s *State, u int32, in behaviour.Input) (anyReturned bool) {
 		un.flights++
 	}
 	for i := range e.Returns {
-		w.finish(s, w.callIn(s, u, e.Returns[i].Slot), &e.Returns[i])
+		w.finish(s, w.callIn(s, u, e.Returns[i].Slot), e, i)
 	}
 	if e.To.Resting {
 		w.vacate(s, u)

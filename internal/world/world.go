@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/cachecheck/cachecheck/internal/behaviour"
-	"github.com/cachecheck/cachecheck/internal/digest"
 	"github.com/cachecheck/cachecheck/internal/instance"
 	"github.com/cachecheck/cachecheck/internal/model"
 	"github.com/cachecheck/cachecheck/internal/monitor"
@@ -43,7 +42,10 @@ type Reductions struct {
 	Eager bool
 }
 
-// World is a scenario, with the caches that its states refer to. It is not safe for concurrent use.
+// FewCallers is how many callers most flaws need.
+const FewCallers = 2
+
+// World is a scenario, with the caches that its states refer to. It serves one goroutine: see [World.Fork].
 type World struct {
 	Scenario *model.Scenario
 	Reductions
@@ -54,33 +56,27 @@ type World struct {
 	// Struck says which kinds of fault have been applied, and Read whether any read has succeeded.
 	Struck [model.NumFaults]bool
 	Read   bool
-	// Learned says that a guess behind Silence or Futures was wrong, so the search must start again.
+	// Learned says that a guess behind a reduction was wrong, so the search must start again.
 	Learned bool
 
-	store   *store.Store
-	monitor *monitor.Monitor[fact]
+	*tables
+	memos
+	cast
+	silence
 	budgets [model.NumFaults]uint8
 	closes  bool
-	cast
-	facts
-	source
-	redis
-	silence
-	futures
-	signals  [instance.Inspect + 1]*behaviour.Payload // the inputs that carry nothing
-	recorder *recorder
-	// Scratch space.
-	seats []int32
-	seeds []uint64
-	sums  []digest.Sum
+	// readsFarTTL says that some command has read a TTL that Slack would leave out.
+	readsFarTTL bool
+	signals     [instance.Inspect + 1]*behaviour.Payload // the inputs that carry nothing
+	recorder    *recorder
 }
 
 // New returns the world of a completed scenario. It must be closed.
 func New(scenario *model.Scenario, trie *behaviour.Trie, reductions Reductions) *World {
-	w := &World{Scenario: scenario, Reductions: reductions, Trie: trie, MaxCallers: scenario.Callers(), store: store.New()}
+	w := &World{Scenario: scenario, Reductions: reductions, Trie: trie, MaxCallers: scenario.Callers(), tables: &tables{store: store.New()}}
 	w.store.Uncached = trie.Uncached
 	w.Silence = w.Silence && w.Symmetry && w.Split
-	w.Futures = w.Futures && w.Symmetry && w.Split
+	w.merging = w.Futures && w.Symmetry && w.Split
 	trie.Separate()
 	if w.Symmetry && w.Split {
 		w.store.Vet = w.vetTokens
@@ -119,7 +115,7 @@ func (w *World) Apply(s *State, m model.Move) {
 	if w.Silence {
 		silent = w.beforeMove(s, m)
 	}
-	s.focus = 0
+	s.focus, s.follower = 0, 0
 	if f, ok := m.Kind.Spends(); ok {
 		s.spent[f]++
 		s.Faults++

@@ -34,10 +34,13 @@ type depthFirst struct {
 	running sync.WaitGroup
 }
 
+// run may be called again, with more faults allowed, and then skips the states that have none left.
 func (d *depthFirst) run() (*Schedule, error) {
 	for before := d.meter.Count; ; d.meter.Count = before {
-		if err := d.world.Review(); err != nil {
+		if changed, err := d.world.Review(); err != nil {
 			return nil, err
+		} else if changed || d.seen == nil {
+			d.seen = new(visited)
 		}
 		if found, err := d.pass(); found != nil || err != nil || !d.world.Learned {
 			return found, err
@@ -47,7 +50,7 @@ func (d *depthFirst) run() (*Schedule, error) {
 
 // pass searches until the world learns something that calls for a new start.
 func (d *depthFirst) pass() (*Schedule, error) {
-	d.seen, d.helpers = new(visited), nil
+	d.helpers, d.seen.locking = nil, false
 	d.states.Store(0)
 	d.over.Store(false)
 	first := &thread{depthFirst: d, tracker: tracker{world: d.world, seen: d.seen, own: 1}}
@@ -135,6 +138,7 @@ func (t *thread) search() {
 func (t *thread) expand(f *frame) error {
 	w, s := t.tracker.world, &f.state
 	f.next, f.depth, f.moves = 0, len(t.path), f.moves[:0]
+	t.faults = max(t.faults, s.Faults)
 	var entered, fresh bool
 	if !w.Redundant(s) {
 		if f.moves = w.LocalMoves(s, f.moves); len(f.moves) == 0 {
@@ -149,7 +153,7 @@ func (t *thread) expand(f *frame) error {
 		f.moves[0], f.moves[i] = f.moves[i], f.moves[0]
 		slices.Reverse(f.moves[1:])
 	}
-	if t.faults = max(t.faults, s.Faults); !fresh {
+	if !fresh {
 		return nil
 	}
 	if t.lastStep > 0 && w.Trie.Steps > t.lastStep {
@@ -168,7 +172,7 @@ func (t *thread) count() error {
 	if t.maxStates > 0 && states > t.maxStates {
 		return errLimit
 	}
-	if t.order == nil && t.helpers == nil && t.threads > 1 && (states >= soloStates || t.world.Eager) {
+	if t.order == nil && t.helpers == nil && t.threads > 1 && (states >= soloStates || t.meter.Threaded || t.world.Eager) {
 		t.startHelpers()
 	}
 	t.tracker.world.Grown(int(states))

@@ -18,8 +18,8 @@ func Exhaustive(w *world.World, meter *Meter) (*Schedule, error) {
 
 // byFaults searches with no fault, then with one, and so on, and calls covered after each.
 func byFaults(w *world.World, meter *Meter, most int, covered func()) (*Schedule, error) {
+	d := depthFirst{world: w, meter: meter, threads: meter.Threads}
 	for w.MaxFaults = 0; w.MaxFaults <= most; w.MaxFaults++ {
-		d := depthFirst{world: w, meter: meter, threads: meter.Threads}
 		if found, err := d.run(); found != nil || err != nil {
 			return found, err
 		}

@@ -12,7 +12,7 @@ import (
 
 // left returns how many more faults of a kind may strike.
 func (w *World) left(s *State, f model.Fault) int {
-	if s.phase != calling {
+	if w.budgets[f] == 0 || s.phase != calling {
 		return 0
 	}
 	return min(int(w.budgets[f]-s.spent[f]), w.MaxFaults-int(s.Faults))

@@ -26,16 +26,17 @@ func (w *World) Grown(states int) {
 	}
 }
 
-// Review prepares for a search to start, or to start again.
-func (w *World) Review() (err error) {
-	w.Learned = false
-	if w.merging && w.reviewAt > 0 && w.Trie.Steps != w.reviewedAt {
-		err = w.Trie.Coarsen()
-		w.reviewedAt = w.Trie.Steps
-	} else if !w.merging {
+// Review prepares for a search to start, or to start again. It reports whether the states that
+// earlier ones have seen must be forgotten.
+func (w *World) Review() (changed bool, err error) {
+	changed, w.Learned = w.Learned, false
+	if !w.merging {
 		w.Trie.Separate()
+	} else if w.reviewAt > 0 && w.Trie.Steps != w.reviewedAt {
+		changed, err = true, w.Trie.Coarsen()
+		w.reviewedAt = w.Trie.Steps
 	}
-	return err
+	return changed, err
 }
 
 // vouch checks the class of a node that has a new edge.

@@ -66,7 +66,10 @@ func (w *World) Hash(s *State, coarse bool) digest.Sum {
 		if anonymous {
 			node = un.node.Class
 		}
-		h := units[u].Word(uint64(node)).Word(uint64(un.lag))
+		h := units[u].Word(pair(node, bit(un.lag > 0)))
+		if un.lag > 0 {
+			h = h.Word(uint64(un.lag))
+		}
 		if !coarse && un.busyFor > 0 {
 			h = h.Word(uint64(un.busyFor))
 		}
@@ -166,7 +169,8 @@ func (w *World) hashRest(s *State, coarse bool) digest.Sum {
 	if w.anyLeft(s) {
 		var spent [16]byte
 		copy(spent[:], s.spent[:])
-		sum = sum.Word(binary.LittleEndian.Uint64(spent[:])).Word(binary.LittleEndian.Uint64(spent[8:])).Flag(s.now == s.opened && s.Callers == 0)
+		sum = sum.Word(binary.LittleEndian.Uint64(spent[:])).Word(binary.LittleEndian.Uint64(spent[8:])).
+			Word(pair(uint32(w.MaxFaults), bit(s.now == s.opened && s.Callers == 0)))
 	}
 	if s.phase == calling && s.horizon != never {
 		for _, n := range s.started {

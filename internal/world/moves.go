@@ -66,26 +66,28 @@ func (w *World) callingMoves(s *State, held bool, moves []model.Move) []model.Mo
 
 func (w *World) flightMoves(s *State, f *flight, moves []model.Move) []model.Move {
 	m := model.Move{Instance: int(w.hostOf(s, f.unit) + 1), Call: int(f.call), Op: int(f.op.ID.Seq)}
-	offer := func(kind model.MoveKind) {
-		m.Kind = kind
-		moves = append(moves, m)
-	}
-	onRedis := f.op.Kind < instance.Load
-	switch {
+	switch onRedis := f.op.Kind < instance.Load; {
 	case f.lost:
 		return moves
 	case f.answer != nil:
-		offer(model.Deliver)
-		return moves
+		m.Kind = model.Deliver
 	case onRedis && s.outage == model.OutageRefuses:
-		offer(model.Refuse)
-		return moves
+		m.Kind = model.Refuse
 	case onRedis && s.outage == model.OutageHangs:
-		offer(model.Swallow)
-		return moves
+		m.Kind = model.Swallow
+	default:
+		if m.Kind = model.Execute; w.anyLeft(s) {
+			return w.flightFaults(s, f, m, append(moves, m))
+		}
 	}
-	if offer(model.Execute); !w.anyLeft(s) {
-		return moves
+	return append(moves, m)
+}
+
+// flightFaults appends the faults that may take the place of m, a flight's execution.
+func (w *World) flightFaults(s *State, f *flight, m model.Move, moves []model.Move) []model.Move {
+	offer := func(kind model.MoveKind) {
+		m.Kind = kind
+		moves = append(moves, m)
 	}
 	if f.op.Kind == instance.Command {
 		if w.left(s, model.LostReply) > 0 {
@@ -98,7 +100,7 @@ func (w *World) flightMoves(s *State, f *flight, moves []model.Move) []model.Mov
 			offer(model.ExecuteFull)
 		}
 	}
-	if !onRedis && w.left(s, model.SourceError) > 0 {
+	if f.op.Kind >= instance.Load && w.left(s, model.SourceError) > 0 {
 		if offer(model.FailSource); f.op.Kind != instance.Load {
 			offer(model.CommitAndFail)
 		}

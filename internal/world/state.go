@@ -147,10 +147,14 @@ func (s *State) CopyFrom(other *State) {
 	s.rows = append(s.rows[:0], other.rows...)
 	s.flights = append(s.flights[:0], other.flights...)
 	s.redis.CopyFrom(&other.redis)
-	s.replica.CopyFrom(&other.replica)
-	s.late = append(s.late[:0], other.late...)
-	s.mail = append(s.mail[:0], other.mail...)
-	s.alarms = append(s.alarms[:0], other.alarms...)
+	if len(s.late)+len(s.mail)+len(s.alarms)+len(other.late)+len(other.mail)+len(other.alarms) > 0 {
+		s.late = append(s.late[:0], other.late...)
+		s.mail = append(s.mail[:0], other.mail...)
+		s.alarms = append(s.alarms[:0], other.alarms...)
+	}
+	if s.replica.Content != nil || other.replica.Content != nil {
+		s.replica.CopyFrom(&other.replica)
+	}
 }
 
 // Clone returns a copy of s.

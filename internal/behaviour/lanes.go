@@ -71,6 +71,8 @@ func (t *Trie) follow(e *Edge, out *instance.Output, seeds []uint64) *course {
 		if e.Drew {
 			c.epoch = c.epoch.Then(seedsKey(seeds))
 		}
+	} else {
+		e.Quiet = target >= 0 && len(out.Abandoned) == 0 && len(out.Subscriptions)+len(from.Subscriptions) == 0
 	}
 	for _, ret := range e.Returns {
 		c.lanes[ret.Slot-1].done = true

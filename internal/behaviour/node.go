@@ -85,6 +85,9 @@ type Edge struct {
 	Failure *instance.Failure
 	// Drew says that the code drew random numbers, so that the edge is only for these seeds.
 	Drew bool
+	// Quiet says that one call ran, and left the memory that calls share alone. It could thus have
+	// come before or after any other such step.
+	Quiet bool
 
 	input Input
 	// bySeeds is set, and nothing else, if the input makes the code draw random numbers.

@@ -72,6 +72,7 @@ func (a *attempt) assumeTheBest() {
 		Futures:   true,
 		Eager:     a.options.Eager,
 		Split:     true,
+		Defer:     !a.scenario.Search.Random,
 		FarClocks: !a.scenario.Untimed,
 		Symmetry:  !a.scenario.Search.NoSymmetry && !a.scenario.Search.Random,
 		Order:     !slices.ContainsFunc(a.scenario.Properties, func(p model.Property) bool { return !p.Monotone }),

@@ -38,13 +38,10 @@ func (s *session) collect(in *Input, drew bool) Output {
 	sum := digestOf(&out)
 	if s.request.Scan && out.Failure == nil {
 		if s.resting == nil && out.Idle {
-			s.scanner = memory.NewScanner(leafTypes...)
-			s.scanner.Skip(unsafe.Pointer(s))
-			s.scanner.Skip(s.host.Test)
 			s.resting = new(s.scan())
 			out.Changed = s.resting.Opaque != ""
 			if !in.Known {
-				out.Code = s.scanner.Code()
+				out.Code = s.host.scanner.Code()
 			}
 			if s.request.Shift != 0 {
 				// A factory that notes the time makes the instance's age matter.
@@ -60,10 +57,16 @@ func (s *session) collect(in *Input, drew bool) Output {
 
 // scan fingerprints the memory that calls share. Hooks can hide in the client alone.
 func (s *session) scan() memory.Print {
-	return s.scanner.Scan(reflect.ValueOf(struct {
+	h := s.host
+	if h.scanner == nil {
+		h.scanner = memory.NewScanner(leafTypes...)
+	}
+	h.scanner.Skip(unsafe.Pointer(s), h.Test)
+	h.scanned, h.lastScan = s, h.scanner.Scan(reflect.ValueOf(struct {
 		strategy strategies.Strategy
 		client   *redis.Client
 	}{s.strategy, s.client}))
+	return h.lastScan
 }
 
 func (s *session) compareMemory(out *Output) {
@@ -73,7 +76,7 @@ func (s *session) compareMemory(out *Output) {
 	}
 	after := s.scan()
 	out.Changed, out.Moved, out.Opaque = after != *s.resting, after != s.before, after.Opaque != ""
-	out.Detached = out.Moved && s.scanner.Detached() && s.bubble.Goroutines() > 1
+	out.Detached = out.Moved && s.host.scanner.Detached() && s.bubble.Goroutines() > 1
 }
 
 func (s *session) numberNewOps() {

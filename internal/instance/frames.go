@@ -28,8 +28,11 @@ func (h frameHook) nest(by int) {
 	h.s.mu.Lock()
 	defer h.s.mu.Unlock()
 	c := h.s.slots[h.s.currentSlot()]
+	// A retry may open a connection, whose handshake is a command within the command.
+	if c.frames == 0 || c.frames+by == 0 {
+		c.attempt = nil
+	}
 	c.frames += by
-	c.attempt = nil
 }
 
 // number gives an operation its sequence number. A retry keeps that of the first attempt.

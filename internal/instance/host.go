@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/cachecheck/cachecheck/internal/bubble"
+	"github.com/cachecheck/cachecheck/internal/memory"
 	"github.com/cachecheck/cachecheck/strategies"
 )
 
@@ -25,6 +26,10 @@ type Host struct {
 
 	sessions map[int]*link
 	math     globalMath
+	scanner  *memory.Scanner
+	// scanned is the session that lastScan is of, until its next step.
+	scanned  *session
+	lastScan memory.Print
 }
 
 // link joins a session's bubble to the outside.

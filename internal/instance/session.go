@@ -30,7 +30,6 @@ type session struct {
 	bubble  *bubble.Bubble
 	request *Request
 	client  *redis.Client
-	scanner *memory.Scanner
 	resting *memory.Print // the strategy's memory when first idle
 	before  memory.Print  // and before the step
 	factory census        // what the factory left running
@@ -98,8 +97,11 @@ func (s *session) step(in *Input) Output {
 	s.detailed = !in.Known
 	drew := s.reseed(in)
 	if s.resting != nil && !in.Known {
-		s.before = s.scan()
+		if s.before = s.host.lastScan; s.host.scanned != s {
+			s.before = s.scan()
+		}
 	}
+	s.host.scanned = nil
 	if in.Lag > 0 && in.Kind != Boot {
 		s.bubble.Jump(in.Lag)
 		s.expireReads(in.Paused)

@@ -14,8 +14,8 @@ import (
 // never misses a change in the heap. What lies outside the heap is package-level state, which the
 // source shows.
 
-// Skip keeps scans out of the allocation that a pointer refers to, wherever a closure captures it.
-func (s *Scanner) Skip(pointer unsafe.Pointer) { s.skipped = append(s.skipped, pointer) }
+// Skip keeps scans out of these allocations and no others, wherever a closure captures them.
+func (s *Scanner) Skip(pointers ...unsafe.Pointer) { s.skipped = append(s.skipped[:0], pointers...) }
 
 // ScanFunc fingerprints the variables that a function captures. Afterwards, unless the Print is
 // opaque, all the code that the function can run is reachable by name from [Scanner.Code].

@@ -139,11 +139,9 @@ func (t *thread) expand(f *frame) error {
 	w, s := t.tracker.world, &f.state
 	f.next, f.depth, f.moves = 0, len(t.path), f.moves[:0]
 	t.faults = max(t.faults, s.Faults)
-	var entered, fresh bool
-	if !w.Redundant(s) {
-		if f.moves = w.LocalMoves(s, f.moves); len(f.moves) == 0 {
-			entered, fresh = t.tracker.enter(s)
-		}
+	var reduced, entered, fresh bool
+	if f.moves, reduced = w.Reduce(s, f.moves); !reduced {
+		entered, fresh = t.tracker.enter(s)
 	}
 	if f.open = len(t.tracker.open); !entered {
 		return nil

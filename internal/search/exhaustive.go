@@ -1,32 +1,64 @@
 package search
 
-import "github.com/cachecheck/cachecheck/internal/world"
+import (
+	"errors"
 
-// Exhaustive covers every schedule, and returns the first that halts; or nil. It tries those with
-// few callers first, since a search of more may sink into schedules that have no flaw.
+	"github.com/cachecheck/cachecheck/internal/world"
+)
+
+// stage is one search within a scenario's bounds. It gives up at so many states, or so many more
+// steps of the real code, unless they are 0.
+type stage struct {
+	callers, threads int
+	hasty            bool
+	states, steps    int64
+}
+
+// Exhaustive covers every schedule, and returns the first that halts; or nil. A search of them all
+// may sink into long schedules that have no flaw, so it looks first where flaws usually are: among
+// few callers, and in few instants.
 func Exhaustive(w *world.World, meter *Meter) (*Schedule, error) {
-	faults, callers := w.MaxFaults, w.MaxCallers
-	if callers > world.FewCallers {
-		w.MaxCallers = world.FewCallers
-		if found, err := byFaults(w, meter, faults, func() {}); found != nil || err != nil {
+	faults, all, few := w.MaxFaults, w.MaxCallers, min(w.MaxCallers, world.FewCallers)
+	scouts := []stage{{callers: few, hasty: true}}
+	if !w.Scenario.Untimed {
+		scouts = append(scouts,
+			stage{callers: few, steps: 10_000},
+			stage{callers: all, states: soloStates},
+			stage{callers: all, hasty: true, states: 200_000, steps: 50_000})
+	}
+	for _, s := range scouts {
+		whole := s.callers == all && !s.hasty
+		if found, err := s.search(w, meter, faults, whole); !errors.Is(err, errLimit) && (found != nil || err != nil || whole) {
 			return found, err
 		}
 	}
-	w.MaxCallers = callers
-	return byFaults(w, meter, faults, func() { meter.Covered = w.MaxFaults })
+	return stage{callers: all, threads: meter.Threads}.search(w, meter, faults, true)
 }
 
-// byFaults searches with no fault, then with one, and so on, and calls covered after each.
-func byFaults(w *world.World, meter *Meter, most int, covered func()) (*Schedule, error) {
-	d := depthFirst{world: w, meter: meter, threads: meter.Threads}
-	for w.MaxFaults = 0; w.MaxFaults <= most; w.MaxFaults++ {
+// search takes no fault, then one, and so on.
+func (s stage) search(w *world.World, meter *Meter, faults int, whole bool) (*Schedule, error) {
+	w.MaxCallers, w.Hasty, meter.Count = s.callers, s.hasty, 0
+	defer func() { w.Hasty = false }()
+	d := s.depthFirst(w, meter)
+	for w.MaxFaults = 0; w.MaxFaults <= faults; w.MaxFaults++ {
 		if found, err := d.run(); found != nil || err != nil {
 			return found, err
 		}
+		if whole {
+			meter.Covered = max(meter.Covered, w.MaxFaults)
+		}
 		// If no schedule could take this many faults, none can take more.
-		if covered(); int(d.mostFaults) < w.MaxFaults {
+		if int(d.mostFaults) < w.MaxFaults {
 			break
 		}
 	}
 	return nil, nil
+}
+
+func (s stage) depthFirst(w *world.World, meter *Meter) *depthFirst {
+	d := &depthFirst{world: w, meter: meter, threads: s.threads, maxStates: s.states}
+	if s.steps > 0 {
+		d.lastStep = w.Trie.Steps + s.steps
+	}
+	return d
 }

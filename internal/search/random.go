@@ -90,7 +90,8 @@ func (k *walker) run(p plan) {
 	slices.Sort(k.faultSteps)
 	step, calling := 0, true
 	for k.path = k.path[:0]; k.state.Halt == nil; {
-		if k.moves = k.world.LocalMoves(&k.state, k.moves[:0]); len(k.moves) == 0 {
+		var reduced bool
+		if k.moves, reduced = k.world.Reduce(&k.state, k.moves[:0]); !reduced {
 			k.moves = k.world.Moves(&k.state, k.moves)
 		}
 		if len(k.moves) == 0 {

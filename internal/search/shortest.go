@@ -10,10 +10,10 @@ import (
 
 // The shrinker's limits count work, not time, so that its result is the same on every machine.
 const (
-	maxFewerStates    = 300_000
-	maxFewerSteps     = 200_000 // of the real code
+	maxFewerStates    = 100_000
+	maxFewerSteps     = 20_000 // of the real code
 	maxShortestStates = 30_000
-	maxShortestSteps  = 30_000
+	maxShortestSteps  = 10_000
 )
 
 // Minimise takes what [Exhaustive] found, and returns the violating schedule with the fewest
@@ -21,8 +21,7 @@ const (
 func Minimise(w *world.World, meter *Meter, found *Schedule) *Schedule {
 	within := func(faults, callers int) bool {
 		w.MaxFaults, w.MaxCallers = faults, callers
-		d := depthFirst{world: w, meter: meter, maxStates: maxFewerStates, lastStep: w.Trie.Steps + maxFewerSteps}
-		fewer, err := d.run()
+		fewer, err := stage{states: maxFewerStates, steps: maxFewerSteps}.depthFirst(w, meter).run()
 		if err != nil || fewer == nil || fewer.End.Halt.Violation == nil {
 			return false
 		}
@@ -32,12 +31,7 @@ func Minimise(w *world.World, meter *Meter, found *Schedule) *Schedule {
 	for faults := meter.Covered + 1; faults < int(found.End.Faults) && !within(faults, w.Scenario.Callers()); {
 		faults++
 	}
-	// More than a few callers are needed only if Exhaustive has found that a few are not enough.
-	least := 1
-	if found.End.Callers > world.FewCallers {
-		least = world.FewCallers + 1
-	}
-	for callers := least; callers < int(found.End.Callers) && !within(int(found.End.Faults), callers); {
+	for callers := 1; callers < int(found.End.Callers) && !within(int(found.End.Faults), callers); {
 		callers++
 	}
 	w.MaxFaults, w.MaxCallers = int(found.End.Faults), max(int(found.End.Callers), 1)
@@ -81,7 +75,8 @@ func shortest(w *world.World, meter *Meter) *Schedule {
 		} else if halt != nil || len(seen) > maxShortestStates || w.Trie.Steps > lastStep || meter.Context.Err() != nil {
 			return nil
 		}
-		if moves = w.LocalMoves(e.state, moves[:0]); len(moves) == 0 && !w.Redundant(e.state) {
+		var reduced bool
+		if moves, reduced = w.Reduce(e.state, moves[:0]); !reduced {
 			if hash := w.Hash(e.state, w.FarClocks); !seen[hash] {
 				seen[hash], moves = true, w.UnlikeMoves(e.state, moves)
 			}

@@ -34,7 +34,7 @@ const (
 	maxStack = 8 << 20
 	// The collector runs only between steps, since it reorders goroutines: once the heap has doubled
 	// and grown by minGarbage, which is looked at every few requests.
-	minGarbage, lookEvery = 16 << 20, 32
+	minGarbage, lookEvery = 4 << 20, 8
 	// maxLeaks is the number of stuck sessions after which a worker makes way for a fresh one.
 	maxLeaks = 2000
 )
@@ -80,8 +80,7 @@ func Serve(factory strategies.Factory) { ServeTest(factory, nil) }
 func ServeTest(factory strategies.Factory, test unsafe.Pointer) {
 	scanner := memory.NewScanner()
 	scanner.Skip(test)
-	captured := func() memory.Print { return scanner.ScanFunc(reflect.ValueOf(factory)) }
-	atFirst := captured()
+	atFirst := scanner.ScanFunc(reflect.ValueOf(factory))
 
 	signal.Ignore(os.Interrupt) // the parent decides when to stop
 	redis.SetLogger(silence{})
@@ -119,7 +118,7 @@ func ServeTest(factory strategies.Factory, test unsafe.Pointer) {
 			out = &instance.Output{Failure: &instance.Failure{Kind: instance.Unsupported, Text: err.Error()}}
 		}
 		out.Ended = host.Leaks > maxLeaks
-		out.Shared = atFirst.Opaque != "" || captured() != atFirst
+		out.Shared = atFirst.Opaque != "" || scanner.Scan(reflect.ValueOf(factory)) != atFirst
 		send(out)
 		if n%lookEvery == 0 {
 			collectIfDue()

@@ -46,12 +46,12 @@ func (w *World) Moves(s *State, moves []model.Move) []model.Move {
 
 func (w *World) callingMoves(s *State, held bool, moves []model.Move) []model.Move {
 	if w.arriving(s) {
-		moves = w.startMoves(s, 0, moves)
+		moves = w.startMoves(s, moves, nil)
 	}
 	moves, ailing, overdue := w.healingMoves(s, moves)
 	// Time moves while anything may still happen: a call, an arrival, a fault, or a fault that would
 	// hit the work that a call left behind.
-	if !held && !overdue && (s.running > 0 || s.horizon > 0 || ailing ||
+	if !held && !overdue && !(w.Hasty && s.now > s.opened) && (s.running > 0 || s.horizon > 0 || ailing ||
 		w.anyLeft(s) && s.quiet < w.Scenario.FaultLimit && w.lingers(s)) {
 		moves = append(moves, model.Move{Kind: model.Tick})
 	}
@@ -141,9 +141,9 @@ func (w *World) placementMatters(s *State) bool {
 	return !w.Split || s.uneven || s.paused > 0 || w.left(s, model.Pause) > 0 || w.left(s, model.Crash) > 0
 }
 
-// startMoves appends the starts of one call, or of all if only is 0. It offers the emptiest instances
-// first, since a trace reads best with a caller in each.
-func (w *World) startMoves(s *State, only int32, moves []model.Move) []model.Move {
+// startMoves appends the starts that wanted accepts, or all if it is nil. It offers the emptiest
+// instances first, since a trace reads best with a caller in each.
+func (w *World) startMoves(s *State, moves []model.Move, wanted func(model.Move) bool) []model.Move {
 	w.seats = w.seats[:0]
 	for i := range int32(len(s.instances)) {
 		if w.hasSeat(s, i) && !s.instances[i].paused && w.ready(s, i) {
@@ -158,8 +158,9 @@ func (w *World) startMoves(s *State, only int32, moves []model.Move) []model.Mov
 	}
 	for _, i := range w.seats {
 		for g, group := range w.groups {
-			if s.started[g] < group.size && (only == 0 || only == group.first+s.started[g]) {
-				moves = append(moves, model.Move{Kind: model.Start, Instance: int(i + 1), Call: int(group.first + s.started[g])})
+			m := model.Move{Kind: model.Start, Instance: int(i + 1), Call: int(group.first + s.started[g])}
+			if s.started[g] < group.size && (wanted == nil || wanted(m)) {
+				moves = append(moves, m)
 			}
 		}
 	}

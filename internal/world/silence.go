@@ -68,8 +68,8 @@ func (w *World) afterMove(s *State, m model.Move, from *behaviour.Node) {
 	}
 }
 
-// Redundant reports whether a state has nothing to show that one with fewer readers has not.
-func (w *World) Redundant(s *State) bool {
+// redundant reports whether a state has nothing to show that one with fewer readers has not.
+func (w *World) redundant(s *State) bool {
 	bound := 0
 	for i := 0; w.Silence && i < len(s.calls); i++ {
 		if c := &s.calls[i]; c.silent && c.status == absent {

@@ -50,9 +50,7 @@ type scalars struct {
 	extras  int32 // instances that have taken one call more than the even share
 	probes  int32
 	memory  monitor.Memory
-	focus   int32 // 1 + the unit whose last move could have waited for its next
-	// follower is the call whose start it could also have waited for, if it was a start.
-	follower int32
+	pending pending
 }
 
 const never time.Duration = -1

@@ -87,7 +87,7 @@ func (w *World) restingUnit(s *State, i int32) (unit, bool) {
 	return unit{node: e.To, lag: s.now - h.born}, true
 }
 
-func (w *World) start(s *State, number, i int32) {
+func (w *World) start(s *State, number, i int32, waiting pending) {
 	p, h := w.part(number), &s.instances[i]
 	for len(s.calls) < int(number) {
 		if s.calls = append(s.calls, call{}); w.Split {
@@ -123,23 +123,14 @@ func (w *World) start(s *State, number, i int32) {
 	s.running++
 	s.quiet = 0
 	w.emit(s, number, fact{kind: model.Started, subject: p.row, history: s.rows[p.row].id, payload: p.written})
-	if !w.feed(s, u, behaviour.Input{Payload: p.payload}) {
-		if s.focus = u + 1; seat != 0 && s.started[p.group] < w.groups[p.group].size && w.arriving(s) && !w.alike(p.role) {
-			s.follower = number + 1
-		}
+	next := pending{unit: u + 1, call: number, started: true}
+	if seat != 0 && s.started[p.group] < w.groups[p.group].size && w.arriving(s) && !w.alike(p.role) {
+		next.follower = number + 1
 	}
+	w.couldWait(s, waiting, next, w.feed(s, u, behaviour.Input{Payload: p.payload}), false)
 }
 
-// alike reports whether it does not matter which caller of a role is which. Writers differ only in
-// their values, which code is taken not to look into; but the search with few callers tests that.
-func (w *World) alike(role model.Role) bool {
-	if role.Reads() {
-		return w.Symmetry || w.BySeat
-	}
-	return w.Symmetry && w.MaxCallers > FewCallers
-}
-
-func (w *World) deliver(s *State, i int) {
+func (w *World) deliver(s *State, i int, waiting pending) {
 	f := s.flights[i]
 	s.flights = slices.Delete(s.flights, i, i+1)
 	s.units[f.unit].flights--
@@ -147,9 +138,8 @@ func (w *World) deliver(s *State, i int) {
 		w.recorder.answered(&f)
 	}
 	w.endLoad(s, &f)
-	if !w.feed(s, f.unit, behaviour.Input{Payload: f.answer, Target: f.op.ID}) && f.due > 0 {
-		s.focus = f.unit + 1
-	}
+	e := w.feed(s, f.unit, behaviour.Input{Payload: f.answer, Target: f.op.ID})
+	w.couldWait(s, waiting, pending{unit: f.unit + 1, call: f.call}, e, f.due <= 0)
 }
 
 // endLoad tells the properties that a flight is over, if it is a load that began.
@@ -160,11 +150,11 @@ func (w *World) endLoad(s *State, f *flight) {
 	}
 }
 
-// feed gives a unit an input, and reports whether a call returned.
-func (w *World) feed(s *State, u int32, in behaviour.Input) (anyReturned bool) {
+// feed gives a unit an input, and returns its edge; or nil if the state is halted.
+func (w *World) feed(s *State, u int32, in behaviour.Input) *behaviour.Edge {
 	e := w.edge(s, u, in)
 	if e == nil {
-		return false
+		return nil
 	}
 	un := &s.units[u]
 	un.node, un.lag = e.To, e.Lag
@@ -181,7 +171,7 @@ func (w *World) feed(s *State, u int32, in behaviour.Input) (anyReturned bool) {
 	if e.To.Resting {
 		w.vacate(s, u)
 	}
-	return len(e.Returns) > 0
+	return e
 }
 
 func (w *World) dropFlights(s *State, doomed func(*flight) bool) {

@@ -28,6 +28,9 @@ type Reductions struct {
 	Symmetry bool
 	// Order skips orders of moves that no monotone property can tell apart.
 	Order bool
+	// Defer extends that to calls that share an instance. It leads into dead ends, so it is not for
+	// a random walk.
+	Defer bool
 	// Silence leaves out readers that have no effect, but for one. It needs Split and Symmetry.
 	Silence bool
 	// Futures treats histories as one if the code goes on alike from them. It needs the same.
@@ -50,8 +53,9 @@ type World struct {
 	Scenario *model.Scenario
 	Reductions
 	Trie *behaviour.Trie
-	// MaxFaults and MaxCallers narrow the scenario.
+	// MaxFaults and MaxCallers narrow the scenario. So does Hasty, to two instants before the probes.
 	MaxFaults, MaxCallers int
+	Hasty                 bool
 
 	// Struck says which kinds of fault have been applied, and Read whether any read has succeeded.
 	Struck [model.NumFaults]bool
@@ -115,7 +119,8 @@ func (w *World) Apply(s *State, m model.Move) {
 	if w.Silence {
 		silent = w.beforeMove(s, m)
 	}
-	s.focus, s.follower = 0, 0
+	waiting := s.pending
+	s.pending = pending{}
 	if f, ok := m.Kind.Spends(); ok {
 		s.spent[f]++
 		s.Faults++
@@ -123,12 +128,12 @@ func (w *World) Apply(s *State, m model.Move) {
 	}
 	switch m.Kind {
 	case model.Start:
-		w.start(s, int32(m.Call), int32(m.Instance-1))
+		w.start(s, int32(m.Call), int32(m.Instance-1), waiting)
 	case model.Execute, model.ExecuteLoseReply, model.ExecuteFull, model.Refuse, model.Swallow, model.Delay,
 		model.FailSource, model.CommitAndFail, model.LoadLagging:
 		w.serve(s, w.flightOf(s, m), m.Kind)
 	case model.Deliver:
-		w.deliver(s, w.flightOf(s, m))
+		w.deliver(s, w.flightOf(s, m), waiting)
 	case model.Receive, model.LoseMessage:
 		w.receive(s, m)
 	case model.Tick:

@@ -22,6 +22,8 @@ type depthFirst struct {
 	world   *world.World
 	meter   *Meter
 	threads int
+	// backwards tries faults and the passing of time before other moves.
+	backwards bool
 	// Unless they are 0, the search gives up at so many states, or at this step of the real code.
 	maxStates, lastStep int64
 
@@ -150,6 +152,8 @@ func (t *thread) expand(f *frame) error {
 		i := t.order.Uint64() % uint64(len(f.moves))
 		f.moves[0], f.moves[i] = f.moves[i], f.moves[0]
 		slices.Reverse(f.moves[1:])
+	} else if t.backwards {
+		slices.Reverse(f.moves)
 	}
 	if !fresh {
 		return nil

@@ -10,7 +10,7 @@ import (
 // steps of the real code, unless they are 0.
 type stage struct {
 	callers, threads int
-	hasty            bool
+	hasty, backwards bool
 	states, steps    int64
 }
 
@@ -22,9 +22,10 @@ func Exhaustive(w *world.World, meter *Meter) (*Schedule, error) {
 	scouts := []stage{{callers: few, hasty: true}}
 	if !w.Scenario.Untimed {
 		scouts = append(scouts,
-			stage{callers: few, steps: 10_000},
-			stage{callers: all, states: soloStates},
-			stage{callers: all, hasty: true, states: 200_000, steps: 50_000})
+			stage{callers: few, steps: 5_000},
+			stage{callers: few, backwards: true, steps: 5_000},
+			stage{callers: all, states: soloStates, steps: 20_000},
+			stage{callers: all, hasty: true, states: 1_000_000, steps: 50_000})
 	}
 	for _, s := range scouts {
 		whole := s.callers == all && !s.hasty
@@ -56,7 +57,7 @@ func (s stage) search(w *world.World, meter *Meter, faults int, whole bool) (*Sc
 }
 
 func (s stage) depthFirst(w *world.World, meter *Meter) *depthFirst {
-	d := &depthFirst{world: w, meter: meter, threads: s.threads, maxStates: s.states}
+	d := &depthFirst{world: w, meter: meter, threads: s.threads, backwards: s.backwards, maxStates: s.states}
 	if s.steps > 0 {
 		d.lastStep = w.Trie.Steps + s.steps
 	}

@@ -13,7 +13,7 @@ const (
 	maxFewerStates    = 100_000
 	maxFewerSteps     = 20_000 // of the real code
 	maxShortestStates = 30_000
-	maxShortestSteps  = 10_000
+	maxShortestSteps  = 30_000
 )
 
 // Minimise takes what [Exhaustive] found, and returns the violating schedule with the fewest
@@ -36,7 +36,7 @@ func Minimise(w *world.World, meter *Meter, found *Schedule) *Schedule {
 	}
 	w.MaxFaults, w.MaxCallers = int(found.End.Faults), max(int(found.End.Callers), 1)
 	if short := shortest(w, meter); short != nil {
-		return short
+		return tidied(w, meter, short)
 	}
 	return Shrink(w, meter, found)
 }

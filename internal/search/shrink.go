@@ -13,7 +13,7 @@ const maxShrinkMoves = 300_000
 
 // Shrink leaves out faults, callers and runs of moves for as long as a violation remains.
 func Shrink(w *world.World, meter *Meter, found *Schedule) *Schedule {
-	s := shrinker{world: w, meter: meter, initial: w.Initial(), best: found, lastStep: w.Trie.Steps + maxShortestSteps}
+	s := newShrinker(w, meter, found)
 	for before := (*Schedule)(nil); before != s.best; {
 		before = s.best
 		s.dropEach(func(m model.Move) bool { _, fault := m.Kind.Spends(); return fault }, func(a, b model.Move) bool { return a == b })
@@ -24,7 +24,7 @@ func Shrink(w *world.World, meter *Meter, found *Schedule) *Schedule {
 			}
 		}
 	}
-	return s.best
+	return tidied(w, meter, s.best)
 }
 
 type shrinker struct {
@@ -34,6 +34,14 @@ type shrinker struct {
 	best     *Schedule
 	work     int
 	lastStep int64
+}
+
+func newShrinker(w *world.World, meter *Meter, found *Schedule) *shrinker {
+	return &shrinker{world: w, meter: meter, initial: w.Initial(), best: found, lastStep: w.Trie.Steps + maxShortestSteps}
+}
+
+func (s *shrinker) exhausted() bool {
+	return s.work > maxShrinkMoves || s.world.Trie.Steps > s.lastStep || s.meter.Context.Err() != nil
 }
 
 // dropEach tries the schedule without each chosen move and those that go with it, last first.
@@ -47,7 +55,7 @@ func (s *shrinker) dropEach(chosen func(model.Move) bool, together func(a, b mod
 
 // try follows a plan as far as it applies, then lets things run, and keeps the result if it is better.
 func (s *shrinker) try(plan []model.Move) {
-	if s.work > maxShrinkMoves || s.world.Trie.Steps > s.lastStep || s.meter.Context.Err() != nil {
+	if s.exhausted() {
 		return
 	}
 	state := s.initial.Clone()

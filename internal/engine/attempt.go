@@ -72,6 +72,7 @@ func (a *attempt) assumeTheBest() {
 		Futures:   true,
 		Eager:     a.options.Eager,
 		Split:     true,
+		Untime:    !a.options.KeepTime,
 		Defer:     !a.scenario.Search.Random,
 		FarClocks: !a.scenario.Untimed,
 		Symmetry:  !a.scenario.Search.NoSymmetry && !a.scenario.Search.Random,

@@ -35,7 +35,9 @@ type Options struct {
 	Unreduced, Uncached bool
 	// Eager brings in at once what is otherwise kept for a large search, and MaxStates, unless 0,
 	// ends a search at so many. They too are for tests.
-	Eager     bool
+	Eager bool
+	// KeepTime never tries the timeless world, whose properties see schedules that cannot happen.
+	KeepTime  bool
 	MaxStates int64
 }
 

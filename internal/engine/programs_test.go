@@ -23,7 +23,8 @@ type program struct{ Get, Put []string }
 func programs() *rapid.Generator[*program] {
 	either := []string{"lock", "unlock", "release", "fill", "fill briefly", "fill if held", "sleep", "count", "detach", "limit"}
 	reads := slices.Concat(either, []string{
-		"hit", "hit", "hit", "lock", "load", "load", "fill", "poll", "poll", "give up", "check ttl", "jitter", "remember", "recall", "fly", "check clock",
+		"hit", "hit", "hit", "lock", "load", "load", "fill", "poll", "poll", "spin", "give up",
+		"check ttl", "jitter", "remember", "recall", "fly", "check clock",
 	})
 	writes := slices.Concat(either, []string{"store", "store", "store", "delete", "delete", "delete", "forget"})
 	return rapid.Custom(func(t *rapid.T) *program {
@@ -160,6 +161,12 @@ func (c *call) step(ctx context.Context, step string) (err error) {
 		for n := 0; n < 3 && !c.held && err == nil; n++ {
 			if err = c.step(ctx, "sleep"); err == nil {
 				err = c.step(ctx, "hit")
+			}
+		}
+	case "spin":
+		for n := 0; n < 3 && !c.held && err == nil; n++ {
+			if err = errors.Join(c.step(ctx, "hit"), c.step(ctx, "lock")); err == nil && !c.held {
+				err = c.step(ctx, "sleep")
 			}
 		}
 	case "give up":

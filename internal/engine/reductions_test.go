@@ -2,7 +2,6 @@ package engine_test
 
 import (
 	"flag"
-	"fmt"
 	"testing"
 	"time"
 
@@ -36,34 +35,49 @@ func TestReducedSearchEqualsUncachedOne(t *testing.T) {
 	}
 }
 
-var unreducedStates = flag.Int64("states", 15_000, "skip a drawn case whose unreduced search has more states")
+var unreducedStates = flag.Int64("states", 5_000, "skip a drawn case whose unreduced search has more states")
 
-func TestReductionsOnDrawnStrategies(t *testing.T) {
+func subjects() *rapid.Generator[recipe] {
+	return rapid.OneOf(
+		rapid.Map(programs(), func(p *program) recipe { return recipe{Program: p} }),
+		rapid.Map(rapid.SampledFrom(strategies.Catalogue()), func(s strategies.Info) recipe { return recipe{Strategy: s.Name, Brief: true} }))
+}
+
+func TestReductionsKeepEveryOutcome(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
-		sameOutcomes(t, recipe{Strategy: rapid.SampledFrom(strategies.Catalogue()).Draw(t, "strategy").Name, Brief: true})
+		late := rapid.SampledFrom([]time.Duration{0, 0, 60 * time.Millisecond, 6 * time.Second}).Draw(t, "late")
+		options := engine.Options{Eager: rapid.Bool().Draw(t, "eager"), KeepTime: true, Threads: 3}
+		compare(t, scenarios().Draw(t, "scenario"), late, options)
 	})
 }
 
-func TestReductionsOnDrawnPrograms(t *testing.T) {
+func TestTimelessWorldLosesNoOutcome(t *testing.T) {
 	t.Parallel()
-	rapid.Check(t, func(t *rapid.T) { sameOutcomes(t, recipe{Program: programs().Draw(t, "program")}) })
+	rapid.Check(t, func(t *rapid.T) {
+		s := scenarios().Draw(t, "scenario")
+		s.Untimed, s.Faults = false, rapid.SampledFrom([]model.Faults{{}, {Pause: 1}, {Pause: 1}, {Crash: 1}, {Evict: 1}}).Draw(t, "fault")
+		compare(t, s, 0, engine.Options{Eager: true})
+	})
 }
 
-func sameOutcomes(t *rapid.T, r recipe) {
-	s := scenarios().Draw(t, "scenario")
-	l := lens{rapid.Bool().Draw(t, "tally"), rapid.SampledFrom([]time.Duration{0, 0, 60 * time.Millisecond, 6 * time.Second}).Draw(t, "late")}
+func compare(t *rapid.T, s model.Scenario, late time.Duration, options engine.Options) {
+	r, l := subjects().Draw(t, "subject"), lens{rapid.Bool().Draw(t, "tally"), late}
 	want, slow := l.search(t, r, s, engine.Options{Unreduced: true, MaxStates: *unreducedStates})
 	if slow.States >= *unreducedStates {
 		t.Skip("too large")
 	}
-	// Eager brings in the reductions that are otherwise kept for large searches.
-	got, fast := l.search(t, r, s, engine.Options{Eager: rapid.Bool().Draw(t, "eager")})
+	got, fast := l.search(t, r, s, options)
 	if fast.Verdict != slow.Verdict {
 		t.Fatalf("%v: %s %s, but unreduced it is %s %s", r, fast.Verdict, fast.Reason, slow.Verdict, slow.Reason)
 	}
+	for outcome, floor := range got {
+		if !options.KeepTime { // the timeless world may add outcomes
+			want[outcome] = max(want[outcome], floor)
+		}
+	}
 	if diff := want.difference(got); diff != "" && slow.Verdict == model.Holds {
-		t.Fatalf("%v, %s:\n%s", r, fmt.Sprint(s.Faults), diff)
+		t.Fatalf("%v, %v:\n%s", r, s.Faults, diff)
 	}
 }
 

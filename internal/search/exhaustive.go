@@ -17,23 +17,38 @@ type stage struct {
 // Exhaustive covers every schedule, and returns the first that halts; or nil. A search of them all
 // may sink into long schedules that have no flaw, so it looks first where flaws usually are: among
 // few callers, and in few instants.
-func Exhaustive(w *world.World, meter *Meter) (*Schedule, error) {
+func Exhaustive(w *world.World, meter *Meter) (found *Schedule, err error) {
 	faults, all, few := w.MaxFaults, w.MaxCallers, min(w.MaxCallers, world.FewCallers)
-	scouts := []stage{{callers: few, hasty: true}}
-	if !w.Scenario.Untimed {
-		scouts = append(scouts,
-			stage{callers: few, steps: 5_000},
-			stage{callers: few, backwards: true, steps: 5_000},
-			stage{callers: all, states: soloStates, steps: 20_000},
-			stage{callers: all, hasty: true, states: 1_000_000, steps: 50_000})
-	}
-	for _, s := range scouts {
+	settles := func(s stage) bool {
 		whole := s.callers == all && !s.hasty
-		if found, err := s.search(w, meter, faults, whole); !errors.Is(err, errLimit) && (found != nil || err != nil || whole) {
-			return found, err
-		}
+		found, err = s.search(w, meter, faults, whole)
+		return !errors.Is(err, errLimit) && (found != nil || err != nil || whole)
 	}
-	return stage{callers: all, threads: meter.Threads}.search(w, meter, faults, true)
+	switch {
+	case settles(stage{callers: few, hasty: true}):
+	case w.Scenario.Untimed:
+		settles(stage{callers: all, threads: meter.Threads})
+	case !w.Eager && (settles(stage{callers: few, steps: 5_000}) ||
+		settles(stage{callers: few, backwards: true, steps: 5_000}) ||
+		settles(stage{callers: all, states: soloStates, steps: 20_000})):
+	case holdsWithoutTime(w, meter):
+		return nil, nil
+	case settles(stage{callers: all, threads: meter.Threads, hasty: true, states: 1_000_000, steps: 50_000}):
+	default:
+		settles(stage{callers: all, threads: meter.Threads})
+	}
+	return found, err
+}
+
+// holdsWithoutTime reports whether the timeless world proves that no schedule halts.
+func holdsWithoutTime(w *world.World, meter *Meter) bool {
+	timeless := w.Timeless()
+	if timeless == nil {
+		return false
+	}
+	defer timeless.Close()
+	found, err := stage{callers: timeless.MaxCallers, states: 5_000_000}.search(timeless, meter, timeless.MaxFaults, false)
+	return found == nil && err == nil && w.Covers(timeless)
 }
 
 // search takes no fault, then one, and so on.

@@ -41,6 +41,9 @@ var seeded = new(behaviour.Edge)
 
 // edge says what a unit does on an input. It returns nil if the state is halted instead.
 func (w *World) edge(s *State, u int32, in behaviour.Input) *behaviour.Edge {
+	if w.timeless(s) && s.phase != closed {
+		return w.timelessEdge(s, u, in)
+	}
 	node := s.units[u].node
 	if in.Lag = s.units[u].lag; node.Resting && w.Trie.Relative {
 		in.Lag = 0
@@ -59,7 +62,7 @@ func (w *World) edge(s *State, u int32, in behaviour.Input) *behaviour.Edge {
 			return e
 		}
 	}
-	if e = w.newEdge(s, u, in); e == nil || w.Trie.Uncached {
+	if e = w.newEdge(s, u, node, in); e == nil || w.Trie.Uncached {
 		return e
 	}
 	if e.Drew {
@@ -71,10 +74,9 @@ func (w *World) edge(s *State, u int32, in behaviour.Input) *behaviour.Edge {
 }
 
 // newEdge asks the trie, which may run the code.
-func (w *World) newEdge(s *State, u int32, in behaviour.Input) (e *behaviour.Edge) {
+func (w *World) newEdge(s *State, u int32, node *behaviour.Node, in behaviour.Input) (e *behaviour.Edge) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	node := s.units[u].node
 	var err error
 	if w.Split && w.parts[u].peers != nil {
 		e, err = w.Trie.Paired(node, in, w.parts[u].peers, int(u)+1-w.parts[u].peers.First)

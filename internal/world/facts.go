@@ -129,6 +129,9 @@ func (w *World) observe(s *State, number, property int32, f fact) {
 		s.speak(number)
 	}
 	s.memory, *own = out.Shared, out.Call
+	if len(out.Alarms) > 0 && w.timeless(s) {
+		s.halt(Halt{Err: ErrTimed})
+	}
 	for _, a := range out.Alarms {
 		set := alarm{fact: f, property: a.Property, left: max(a.After, 0) + justPast}
 		if set.fact.alarmed = true; a.OfCall {

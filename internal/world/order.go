@@ -41,6 +41,9 @@ func (w *World) Reduce(s *State, moves []model.Move) (_ []model.Move, reduced bo
 			if moves = w.flightMoves(s, f, moves); f.answer == nil && s.pending.follower != 0 {
 				moves = w.startMoves(s, moves, func(m model.Move) bool { return m.Call == int(s.pending.follower) })
 			}
+			if w.timeless(s) {
+				moves = w.vary(s, moves)
+			}
 			return w.unitFaults(s, f.unit, moves), true
 		}
 	}
@@ -67,16 +70,16 @@ func (w *World) alone(s *State, f *flight) bool {
 }
 
 // pendingMoves appends what quiet inputs may have waited for: their own request if there is one
-// input, or else something that touches the memory.
+// input, or else a fault or something that touches the memory of their instance.
 func (w *World) pendingMoves(s *State, moves []model.Move) []model.Move {
-	p := s.pending
+	p, host := s.pending, w.hostOf(s, s.pending.unit-1)
 	for i := range s.flights {
-		if f := &s.flights[i]; f.unit == p.unit-1 && (f.answer != nil || p.quiet == 1 && f.call == p.call) {
+		if f := &s.flights[i]; w.hostOf(s, f.unit) == host && (f.answer != nil || p.quiet == 1 && f.call == p.call) {
 			moves = w.flightMoves(s, f, moves)
 		}
 	}
-	if host := int(w.hostOf(s, p.unit-1) + 1); w.arriving(s) {
-		moves = w.startMoves(s, moves, func(m model.Move) bool { return !w.Split && m.Instance == host || m.Call == int(p.follower) })
+	if w.arriving(s) {
+		moves = w.startMoves(s, moves, func(m model.Move) bool { return m.Instance == int(host+1) || m.Call == int(p.follower) })
 	}
 	return w.unitFaults(s, p.unit-1, moves)
 }
@@ -108,7 +111,7 @@ func (w *World) couldWait(s *State, before pending, next pending, e *behaviour.E
 	}
 	requests := len(e.Returns) == 0 && len(e.Ops) == 1 && w.onlyFlight(s, next.call)
 	// Starts take seats in turn, so they do not commute.
-	if before.quiet > 0 && before.unit == next.unit && !(before.started && next.started) {
+	if before.quiet > 0 && w.hostOf(s, before.unit-1) == w.hostOf(s, next.unit-1) && !(before.started && next.started) {
 		next.quiet, next.started, next.follower = before.quiet, next.started || before.started, max(next.follower, before.follower)
 		if !requests || next.call < before.call {
 			s.pending.needless = true
@@ -138,7 +141,9 @@ func (w *World) alike(role model.Role) bool {
 // UnlikeMoves is [World.Moves] for the state that was last hashed. Of callers that the hash found
 // alike, it moves only the first.
 func (w *World) UnlikeMoves(s *State, moves []model.Move) []model.Move {
-	if moves = w.Moves(s, moves); !w.comparable {
+	if moves = w.Moves(s, moves); w.timeless(s) {
+		return w.timelessMoves(s, moves)
+	} else if !w.comparable {
 		return moves
 	}
 	return slices.DeleteFunc(moves, func(m model.Move) bool {

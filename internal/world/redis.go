@@ -107,6 +107,8 @@ func (w *World) execute(s *State, f *flight, full bool) *behaviour.Payload {
 	before := s.redis.Content
 	s.redis.Commit(e.Transition)
 	switch {
+	case e.ReadsTTL && w.timeless(s):
+		s.halt(Halt{Err: ErrTimed})
 	case e.ReadsClock && w.Trie.Relative:
 		s.halt(Halt{Err: ErrReadsClock})
 	case w.Symmetry && e.leaksTo(f.call):

@@ -143,7 +143,7 @@ func (w *World) askSource(s *State, f *flight, kind model.MoveKind) {
 		if w.Scenario.WithholdLoad && row == 0 {
 			f.due = w.Scenario.CallDeadline
 		}
-		if s.phase == setup {
+		if s.phase == setup || w.timeless(s) {
 			f.due = 0
 		}
 		w.emit(s, f.call, fact{kind: model.Loading, subject: row, history: h.id})

@@ -38,6 +38,8 @@ type Reductions struct {
 	// FarClocks lets a search treat states as one if they differ only in clocks that will not run
 	// out. See [World.Slack].
 	FarClocks bool
+	// Untime lets a search try the timeless world first. See [World.Timeless].
+	Untime bool
 	// BySeat seeds a caller's draws by its instance and its turn there, not by its number. Readers
 	// that share an instance are then alike, even if they draw. It cannot go with Split.
 	BySeat bool
@@ -73,6 +75,7 @@ type World struct {
 	readsFarTTL bool
 	signals     [instance.Inspect + 1]*behaviour.Payload // the inputs that carry nothing
 	recorder    *recorder
+	loops       *loops // set in a timeless world
 }
 
 // New returns the world of a completed scenario. It must be closed.
@@ -125,6 +128,9 @@ func (w *World) Apply(s *State, m model.Move) {
 		s.spent[f]++
 		s.Faults++
 		w.Struck[f] = w.Struck[f] || f != model.Failover
+	}
+	if w.timeless(s) && w.applyTimeless(s, m) {
+		return
 	}
 	switch m.Kind {
 	case model.Start:

@@ -17,7 +17,7 @@ func TestReducedSearchEqualsUncachedOne(t *testing.T) {
 	for _, info := range strategies.Catalogue() {
 		for name, s := range map[string]model.Scenario{
 			"write":     {Instances: 2, Readers: 1, Writers: 1, Window: 20 * time.Millisecond},
-			"lost lock": {Instances: 1, Readers: 2, Untimed: true, NoProbe: true, Faults: model.Faults{LoseLock: 1}},
+			"lost lock": {Instances: 2, Readers: 2, Untimed: true, NoProbe: true, Faults: model.Faults{LoseLock: 1}},
 		} {
 			t.Run(info.Name+"/"+name, func(t *testing.T) {
 				t.Parallel()

@@ -24,8 +24,8 @@ func TestEachPropertyCatchesWhatNoOtherDoes(t *testing.T) {
 	checks := []check{
 		{strategies.DoubleDelete(), scenario{Readers: 1, Writers: 1}, "no-stale-after-write"},
 		{strategies.Naive(), scenario{Writers: 1, Warm: true, Faults: crashed}, "converges"},
-		{subject[showsOldRow](), scenario{Readers: 2, Writers: 1}, "monotonic-reads"},
-		{subject[slowToInvalidate](), scenario{Readers: 1, Writers: 1, Warm: true}, "bounded-staleness=150ms"},
+		{newShowsOldRow, scenario{Readers: 2, Writers: 1}, "monotonic-reads"},
+		{newSlowToInvalidate, scenario{Readers: 1, Writers: 1, Warm: true}, "bounded-staleness=150ms"},
 		{strategies.Naive(), scenario{Readers: 2}, "bounded-loads=1"},
 		{strategies.Mutex(), scenario{Readers: 2, Faults: faults{LoseLock: 1}}, "lock-ownership"},
 		{strategies.Fenced(), scenario{Readers: 1, Faults: crashed}, "bounded-wait=1s"},
@@ -33,7 +33,7 @@ func TestEachPropertyCatchesWhatNoOtherDoes(t *testing.T) {
 		{strategies.Versioned(), scenario{Writers: 1}, "keys-expire"},
 		{strategies.CacheLock(strategies.WithPolling(time.Second, 12*time.Second)), scenario{Readers: 2, Keys: 2}, "independent-keys"},
 		{strategies.SingleFlight(), scenario{Instances: 1, Readers: 2, Faults: faults{Cancel: 1}}, "contained-errors"},
-		{subject[leaky](), scenario{Readers: 1}, "no-leaks"},
+		{newLeaky, scenario{Readers: 1}, "no-leaks"},
 		{strategies.NoCache(), scenario{Readers: 2}, "mutual-exclusion"},
 	}
 	covered := []string{"isolation"} // the row of another key always breaks stored-values too
@@ -57,9 +57,9 @@ func TestEachPropertyCatchesWhatNoOtherDoes(t *testing.T) {
 func TestChecksThatAlwaysApply(t *testing.T) {
 	t.Parallel()
 	for property, c := range map[string]check{
-		"no-panic":      {subject[panicky](), scenario{Readers: 1}, "converges"},
-		"no-deadlock":   {subject[stuck](), scenario{Readers: 1}, "converges"},
-		"stored-values": {subject[sharedKeys](), scenario{Readers: 2, Tenants: 2}, "converges"},
+		"no-panic":      {newPanicky, scenario{Readers: 1}, "converges"},
+		"no-deadlock":   {newStuck, scenario{Readers: 1}, "converges"},
+		"stored-values": {newSharedKeys, scenario{Readers: 2, Tenants: 2}, "converges"},
 	} {
 		c.run(t, property, func(t *testing.T, got schedule.Result) { requireViolation(t, got, property) })
 	}
@@ -70,8 +70,8 @@ func TestDeleters(t *testing.T) {
 	race := scenario{Readers: 1, Deleters: 1}
 	check{strategies.Naive(), race, "no-stale-after-write"}.breaks(t, "a deleted row is cached")
 	check{strategies.Naive(), race, "converges"}.breaks(t, "a deleted row stays cached")
-	check{subject[forgetsToDelete](), race, "no-stale-after-write"}.breaks(t, "Delete leaves the row")
-	check{subject[sharedKeys](), race, "converges"}.incomplete(t, "no Delete method", "no Delete method")
+	check{newForgetsToDelete, race, "no-stale-after-write"}.breaks(t, "Delete leaves the row")
+	check{newSharedKeys, race, "converges"}.incomplete(t, "no Delete method", "no Delete method")
 	race.Writers, race.Readers = 1, 2
 	check{strategies.Fenced(), race, "no-stale-after-write converges monotonic-reads"}.holds(t, "fenced")
 }
@@ -90,7 +90,7 @@ func TestContainedErrorsKnowsWhoseContextEnded(t *testing.T) {
 	lateLeader := func(env strategies.Env) strategies.Strategy { return &slowToLeave{direct: directTo(env)} }
 	check{lateLeader, scenario{Instances: 1, Readers: 2, LoadTime: 20 * time.Second, NoProbe: true}, "contained-errors"}.
 		breaks(t, "the leader returns after its follower")
-	check{subject[impatient](), scenario{Readers: 2, Faults: faults{Cancel: 1}}, "contained-errors"}.
+	check{newImpatient, scenario{Readers: 2, Faults: faults{Cancel: 1}}, "contained-errors"}.
 		holds(t, "a timeout of its own after another's cancellation")
 }
 
@@ -118,7 +118,7 @@ func TestMonotonicReadsTellsTwoAbsencesApart(t *testing.T) {
 func TestNoPassIsEmpty(t *testing.T) {
 	t.Parallel()
 	reads := scenario{Readers: 2}
-	check{subject[failing](), reads, "bounded-loads=1"}.incomplete(t, "no read succeeds", "no read succeeded")
+	check{newFailing, reads, "bounded-loads=1"}.incomplete(t, "no read succeeds", "no read succeeded")
 	for _, property := range []string{"lock-ownership", "no-stale-after-write", "bounded-staleness=1s", "isolation", "independent-keys"} {
 		check{strategies.Naive(), reads, property}.incomplete(t, property, property+" was never exercised")
 	}
@@ -138,6 +138,8 @@ func TestNoPassIsEmpty(t *testing.T) {
 // showsOldRow lets readers see the old row for a moment between a store and its return.
 type showsOldRow struct{ direct }
 
+func newShowsOldRow(env strategies.Env) strategies.Strategy { return showsOldRow{directTo(env)} }
+
 func (s showsOldRow) Get(ctx context.Context, key string) (string, error) {
 	return s.cachedOr(ctx, key, func() (string, error) { return s.direct.Get(ctx, key) })
 }
@@ -149,6 +151,8 @@ func (s showsOldRow) Put(ctx context.Context, key, value string) error {
 
 type slowToInvalidate struct{ direct }
 
+func newSlowToInvalidate(env strategies.Env) strategies.Strategy { return slowToInvalidate{directTo(env)} }
+
 func (s slowToInvalidate) Get(ctx context.Context, key string) (string, error) {
 	return s.aside(ctx, key, key)
 }
@@ -159,6 +163,8 @@ func (s slowToInvalidate) Put(ctx context.Context, key, value string) error {
 
 type leaky struct{ direct }
 
+func newLeaky(env strategies.Env) strategies.Strategy { return leaky{directTo(env)} }
+
 func (l leaky) Get(ctx context.Context, key string) (string, error) {
 	go func() { make(chan string) <- key }()
 	return l.direct.Get(ctx, key)
@@ -166,23 +172,33 @@ func (l leaky) Get(ctx context.Context, key string) (string, error) {
 
 type panicky struct{ direct }
 
+func newPanicky(env strategies.Env) strategies.Strategy { return panicky{directTo(env)} }
+
 func (panicky) Get(context.Context, string) (string, error) { panic("no reads today") }
 
 type stuck struct{ direct }
+
+func newStuck(env strategies.Env) strategies.Strategy { return stuck{directTo(env)} }
 
 func (stuck) Get(context.Context, string) (string, error) { return <-make(chan string), nil }
 
 type failing struct{ direct }
 
+func newFailing(env strategies.Env) strategies.Strategy { return failing{directTo(env)} }
+
 func (failing) Get(context.Context, string) (string, error) { return "", errors.ErrUnsupported }
 
 type forgetsToDelete struct{ direct }
+
+func newForgetsToDelete(env strategies.Env) strategies.Strategy { return forgetsToDelete{directTo(env)} }
 
 func (f forgetsToDelete) Delete(ctx context.Context, key string) error {
 	return f.Redis.Del(ctx, key).Err()
 }
 
 type impatient struct{ direct }
+
+func newImpatient(env strategies.Env) strategies.Strategy { return impatient{directTo(env)} }
 
 func (i impatient) Get(ctx context.Context, key string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Millisecond)

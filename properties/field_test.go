@@ -27,8 +27,8 @@ func TestFaultsFromTheField(t *testing.T) {
 			flightWith(flightRepairs{forget: true, detach: true}),
 		},
 		"counter comes back as 0": {
-			check{subject[counted](), scenario{Readers: 1, Writers: 1, Faults: faults{Evict: 1}}, "converges"},
-			subject[generations](),
+			check{newCounted, scenario{Readers: 1, Writers: 1, Faults: faults{Evict: 1}}, "converges"},
+			newGenerations,
 		},
 		"SETNX then EXPIRE": {
 			check{underLock(expiresSeparately), scenario{Readers: 2, Faults: faults{Crash: 1}}, "recovers"},
@@ -43,16 +43,16 @@ func TestFaultsFromTheField(t *testing.T) {
 			underLock(sound),
 		},
 		"refill from a replica": {
-			check{subject[generations](), scenario{Readers: 1, Writers: 1, Faults: faults{ReplicaLag: 1}}, "converges"},
-			subject[floored](),
+			check{newGenerations, scenario{Readers: 1, Writers: 1, Faults: faults{ReplicaLag: 1}}, "converges"},
+			newFloored,
 		},
 		"local tier misses a message": {
 			check{localCopiesFor(time.Hour), scenario{Instances: 2, Writers: 1, Warm: true, Faults: faults{LostMessage: 1}}, "converges"},
 			localCopiesFor(5 * time.Second),
 		},
 		"key without its tenant": {
-			check{subject[sharedKeys](), scenario{Readers: 2, Tenants: 2}, "isolation"},
-			subject[tenantKeys](),
+			check{newSharedKeys, scenario{Readers: 2, Tenants: 2}, "isolation"},
+			newTenantKeys,
 		},
 	} {
 		kind.faulty.breaks(t, name+"/faulty")
@@ -109,6 +109,8 @@ return 1`
 // counted fills only if a counter of writes is unchanged, and takes a missing one for 0.
 type counted struct{ direct }
 
+func newCounted(env strategies.Env) strategies.Strategy { return counted{directTo(env)} }
+
 func (c counted) Get(ctx context.Context, key string) (string, error) {
 	return c.cachedOr(ctx, key, func() (string, error) {
 		seen, err := c.cachedOr(ctx, key+":guard", func() (string, error) { return "0", nil })
@@ -129,6 +131,8 @@ func (c counted) Put(ctx context.Context, key, value string) error {
 // generations fills only if the reader's own token is still there, so a missing one refuses.
 type generations struct{ direct }
 
+func newGenerations(env strategies.Env) strategies.Strategy { return generations{directTo(env)} }
+
 func (g generations) Get(ctx context.Context, key string) (string, error) {
 	return g.cachedOr(ctx, key, func() (string, error) {
 		token := g.token()
@@ -145,6 +149,8 @@ func (g generations) Put(ctx context.Context, key, value string) error {
 
 // floored fills only with a row as new as the last write's, wherever it was loaded from.
 type floored struct{ direct }
+
+func newFloored(env strategies.Env) strategies.Strategy { return floored{directTo(env)} }
 
 func (f floored) Get(ctx context.Context, key string) (string, error) {
 	return f.cachedOr(ctx, key, func() (string, error) { return f.fillIf(ctx, key, "version >= tonumber(guard or 0)", "") })
@@ -208,11 +214,15 @@ func (l *localCopies) Put(ctx context.Context, key, value string) error {
 
 type sharedKeys struct{ direct }
 
+func newSharedKeys(env strategies.Env) strategies.Strategy { return sharedKeys{directTo(env)} }
+
 func (s sharedKeys) Get(ctx context.Context, key string) (string, error) {
 	return s.aside(ctx, key, key)
 }
 
 type tenantKeys struct{ direct }
+
+func newTenantKeys(env strategies.Env) strategies.Strategy { return tenantKeys{directTo(env)} }
 
 func (s tenantKeys) Get(ctx context.Context, key string) (string, error) {
 	return s.aside(ctx, strategies.Tenant(ctx)+":"+key, key)

@@ -68,7 +68,6 @@ func TestOptionsChangeVerdictsAsPromised(t *testing.T) {
 		coldWrite, fencedGuarantee}.holds(t, "key options keep the guarantee")
 }
 
-// These keep memory that calls share, so an outage has too many schedules to cover quickly.
 func TestOutagePolicies(t *testing.T) {
 	t.Parallel()
 	outage := scenario{Instances: 1, Readers: 4, Warm: true, Faults: faults{Outage: 1}, Search: schedule.Search{Random: true, Runs: 300}}
@@ -78,11 +77,11 @@ func TestOutagePolicies(t *testing.T) {
 	loads.breaks(t, "fail-open")
 	loads.of(strategies.Fenced(strategies.WithFallbackLoads(1, time.Minute))).holds(t, "fallback loads")
 
-	outage.Instances, outage.Readers, outage.Writers = 2, 2, 1
+	outage.Instances, outage.Readers, outage.Writers, outage.Search = 2, 1, 1, schedule.Search{}
 	fresh := check{strategies.Fenced(strategies.WithStaleCopy(8, time.Minute)), outage, "no-stale-after-write"}
 	fresh.breaks(t, "a stale copy gives up freshness")
 	fresh.of(strategies.Fenced(strategies.WithFallbackLoads(1, time.Second))).holds(t, "fallback loads keep freshness")
 
-	outage.Readers = 0
+	outage.Readers, outage.Search = 0, schedule.Search{Random: true, Runs: 300}
 	check{strategies.Fenced(strategies.WithLocalTier(8, time.Minute)), outage, "converges"}.holds(t, "a local tier converges")
 }

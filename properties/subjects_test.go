@@ -62,11 +62,3 @@ func (d direct) putThenDelete(ctx context.Context, key, value string, redisKeys 
 }
 
 func (d direct) token() string { return fmt.Sprintf("t%016x", d.Rand.Uint64()) }
-
-// subject returns the factory of a type that adds methods to direct, and no fields.
-func subject[S interface {
-	~struct{ direct }
-	strategies.Strategy
-}]() strategies.Factory {
-	return func(env strategies.Env) strategies.Strategy { return S{directTo(env)} }
-}

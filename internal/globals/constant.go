@@ -40,6 +40,9 @@ func (l *loader) variable(d declaration, here use, depth int) constancy {
 	const maxDepth = 16 // source that changed since it was compiled may hold a cycle
 	spec := d.node.(*ast.ValueSpec)
 	most := max(here, d.file.pkg.strongestUse(d.variable))
+	if name, _ := l.lookUp(d.file, spec.Type); name == "string" && spec.Values == nil && most == read {
+		return scalar // as go:embed fills it
+	}
 	if most == written || len(spec.Values) != len(spec.Names) || depth > maxDepth {
 		return unknown
 	}

@@ -9,10 +9,11 @@ type Property struct {
 	// Advice says what usually causes a violation, and what avoids it.
 	Advice string
 	// Observe sees each event of a schedule in turn, and returns one sentence if the event breaks
-	// the property. Its answers are cached, so it must depend on its arguments alone.
+	// the property. Its answers are cached, and it may be shown schedules that cannot happen, so it
+	// must depend on its arguments alone.
 	Observe func(Event, *Memory) error
-	// Monotone promises that a violating schedule still violates when a call starts later, or a
-	// reply arrives sooner, at the same instant. The search then skips the other orders.
+	// Monotone promises that a violating schedule still violates when, within an instant, a call starts
+	// later or returns sooner, or a load ends sooner or later. The search then skips the other orders.
 	Monotone bool
 	// Adjust, if set, changes the scenario for this property, which then gets a search of its own.
 	Adjust func(*Scenario)

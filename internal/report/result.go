@@ -19,8 +19,11 @@ func Result(r model.Result, style Style) string {
 	if r.Verdict != model.Violated {
 		text += bounds(r, style)
 	}
-	if r.Trace == nil || len(r.Trace.Steps) == 0 {
+	if r.Trace == nil || len(r.Trace.Steps) == 0 && r.Verdict != model.Violated {
 		return text
+	}
+	if len(r.Trace.Steps) == 0 {
+		return text + "\n" + style.paragraph(red, "", "Before any step, "+rows.Escape(r.Trace.Message)+".")
 	}
 	trace := *r.Trace
 	if r.Verdict != model.Violated {

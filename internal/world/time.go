@@ -181,21 +181,25 @@ func (w *World) findStuck(s *State) {
 		return
 	}
 	if s.quiet >= w.patience() && !w.allReady(s) {
-		s.violate(NoDeadlock, fmt.Sprintf("the factory has not returned after %v", w.patience()), stuckAdvice)
+		u := slices.IndexFunc(s.units, func(un unit) bool { return !un.node.Ready })
+		w.reportStuck(s, int32(u), fmt.Sprintf("the factory has not returned after %v", w.patience()))
 	}
 	for i := range s.calls {
 		if c := &s.calls[i]; c.status == running && c.age >= w.patience() {
-			message := fmt.Sprintf("a call has not returned after %v, though its context ended at %v", c.age, w.Scenario.CallDeadline)
-			if w.recorder != nil {
-				inspect := behaviour.Input{Payload: w.signals[instance.Inspect]}
-				if e := w.edge(s, w.unitOfCall(s, int32(i+1)), inspect); e != nil && e.Note != "" {
-					message += "; it waits at " + instance.ShortSite(e.Note)
-				}
-			}
-			s.violate(NoDeadlock, message, stuckAdvice)
+			w.reportStuck(s, w.unitOfCall(s, int32(i+1)),
+				fmt.Sprintf("a call has not returned after %v, though its context ended at %v", c.age, w.Scenario.CallDeadline))
 			return
 		}
 	}
+}
+
+func (w *World) reportStuck(s *State, u int32, message string) {
+	if w.recorder != nil {
+		if e := w.edge(s, u, behaviour.Input{Payload: w.signals[instance.Inspect]}); e != nil && e.Note != "" {
+			message += "; it waits at " + instance.ShortSite(e.Note)
+		}
+	}
+	s.violate(NoDeadlock, message, stuckAdvice)
 }
 
 const year = 365 * 24 * time.Hour

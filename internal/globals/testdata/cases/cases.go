@@ -29,7 +29,8 @@ var (
 	errMiss    = errors.New("miss")
 	errWrapped = fmt.Errorf("%w: %w", errMiss, strategies.ErrNotFound)
 	errOther   = other.ErrBusy
-	script     = redis.NewScript(prefix + "1")
+	script     = redis.NewScript(prefix + embedded)
+	embedded   string
 	pattern    = regexp.MustCompile("a")
 	ttl        = -5 * time.Second
 

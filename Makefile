@@ -8,10 +8,14 @@ MISSING := $(strip $(call missing,redis-server,redis-server) $(call missing,chro
 	$(call missing,spin,spin) $(call missing,gcc,gcc libc6-dev) $(call missing,git,git) \
 	$(if $(wildcard /usr/lib/postgresql/*/bin/initdb),,$(call missing,initdb,postgresql)))
 
-.PHONY: test lint servers
+.PHONY: test test-long lint servers
 
 test: servers
 	for module in $(MODULES); do go -C $$module test ./... || exit; done
+
+test-long: servers
+	go test -timeout 1h ./properties ./internal/acceptance -run 'Fenced|Install' -long
+	go test -timeout 1h ./internal/engine -rapid.checks 500 -states 20000
 
 lint:
 	for module in $(MODULES); do (cd $$module && go vet ./... && $(LINT) run ./...) || exit; done

@@ -16,7 +16,7 @@ import (
 	"github.com/cachecheck/cachecheck/strategies"
 )
 
-var full = flag.Bool("full", false, "also run the checks of fenced that take minutes")
+var long = flag.Bool("long", false, "also run the tests that take minutes")
 
 const fencedGuarantee = "no-stale-after-write converges lock-ownership recovers bounded-wait=15s keys-expire contained-errors"
 
@@ -54,7 +54,7 @@ func fencedSizes(fault model.Fault) []scenario {
 		return []scenario{size(2, 3, 2, short)}
 	}
 	sizes := []scenario{size(2, 2, 1, short), size(2, 1, 1, pastLeases)}
-	if *full {
+	if *long {
 		sizes = append(sizes, size(2, 3, 2, short), size(5, 3, 2, short), size(3, 2, 1, pastLeases))
 	}
 	return sizes
@@ -77,7 +77,7 @@ func TestFencedSurvivesEveryOtherPair(t *testing.T) {
 	for i, first := range survived {
 		for _, second := range survived[i:] {
 			pair := oneOf(first, second)
-			if slow := pair.Outage > 0 && pair.Pause+pair.Cancel > 0; fencedLimits()[pair] == "" && (*full || !slow) {
+			if slow := pair.Outage > 0 && pair.Pause+pair.Cancel > 0; fencedLimits()[pair] == "" && (*long || !slow) {
 				check{strategies.Fenced(), scenario{Readers: 1, Writers: 1, Faults: pair}, fencedGuarantee}.holds(t, pair.String())
 			}
 		}

@@ -125,7 +125,7 @@ func TestModuleUnderFlags(t *testing.T) {
 
 func TestManualQuotesTheModule(t *testing.T) {
 	source := read(t, "testdata/shop/prices_test.go")
-	snippets := strings.Split(read(t, "../../docs/your-code.md"), "```go\n")[1:]
+	snippets := strings.Split(read(t, "../../README.md")+read(t, "../../docs/your-code.md"), "```go\n")[1:]
 	for _, snippet := range snippets {
 		if snippet, _, _ = strings.Cut(snippet, "```"); !strings.Contains(source, snippet) {
 			t.Errorf("not in the module:\n%s", snippet)

@@ -151,7 +151,9 @@ func (s showsOldRow) Put(ctx context.Context, key, value string) error {
 
 type slowToInvalidate struct{ direct }
 
-func newSlowToInvalidate(env strategies.Env) strategies.Strategy { return slowToInvalidate{directTo(env)} }
+func newSlowToInvalidate(env strategies.Env) strategies.Strategy {
+	return slowToInvalidate{directTo(env)}
+}
 
 func (s slowToInvalidate) Get(ctx context.Context, key string) (string, error) {
 	return s.aside(ctx, key, key)
@@ -190,7 +192,9 @@ func (failing) Get(context.Context, string) (string, error) { return "", errors.
 
 type forgetsToDelete struct{ direct }
 
-func newForgetsToDelete(env strategies.Env) strategies.Strategy { return forgetsToDelete{directTo(env)} }
+func newForgetsToDelete(env strategies.Env) strategies.Strategy {
+	return forgetsToDelete{directTo(env)}
+}
 
 func (f forgetsToDelete) Delete(ctx context.Context, key string) error {
 	return f.Redis.Del(ctx, key).Err()

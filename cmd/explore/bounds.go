@@ -34,7 +34,7 @@ func (b *boundsFlags) define(flags *pflag.FlagSet) {
 		flags.IntVar(&b.sizes[i], size.name, 0, "use `N` "+size.name+", not the race's number")
 	}
 	flags.StringVar(&b.faults, "faults", "", "replace the race's `BUDGETS`: pause=1,crash=1 or none")
-	flags.StringVar(&b.search, "search", "exhaustive", "`HOW` to search: exhaustive or random")
+	flags.StringVar(&b.search, "search", "exhaustive", "`HOW`: exhaustive or random")
 	flags.IntVar(&b.Runs, "runs", 10_000, "sample `N` random schedules")
 	flags.StringVar((*string)(&b.Sampler), "sampler", string(model.DefaultSampler), "`HOW` to draw them: pct or uniform")
 	flags.Uint64Var(&b.seed, "seed", 0, "fix every random draw by `N`")

@@ -78,15 +78,15 @@ func TestStuck(t *testing.T) {
 			}
 		}},
 		"spin": {"incomplete: the code spins", func(context.Context, aside) {
-			for start := time.Now(); time.Since(start) < time.Second; { // site: spin
+			for start := time.Now(); time.Since(start) < time.Second; { //nolint:revive // site: spin
 			}
 		}},
 		"busy retry": {"incomplete: the code retries without ever sleeping", func(_ context.Context, a aside) {
-			for a.rdb.Get(context.Background(), "never").Err() != nil { // site: busy retry
+			for a.rdb.Get(context.Background(), "never").Err() != nil { //nolint:revive // site: busy retry
 			}
 		}},
 		"sleepy retry": {"violated: no-deadlock", func(_ context.Context, a aside) {
-			for ; a.rdb.Get(context.Background(), "never").Err() != nil; time.Sleep(time.Second) { // site: sleepy retry
+			for ; a.rdb.Get(context.Background(), "never").Err() != nil; time.Sleep(time.Second) { //nolint:revive // site: sleepy retry
 			}
 		}},
 		"retry past the deadline": {"incomplete: the code spins", func(ctx context.Context, a aside) {

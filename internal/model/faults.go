@@ -47,8 +47,8 @@ const (
 
 var faultDocs = [NumFaults]struct{ name, effect string }{
 	{"pause", "an instance takes no step while time passes"},
-	{"crash", "an instance vanishes without its clean-up; a fresh one replaces it"},
-	{"outage", "Redis refuses or never answers, then returns with its data or empty"},
+	{"crash", "an instance vanishes with no clean-up; a fresh one replaces it"},
+	{"outage", "Redis refuses or hangs, then returns with its data or empty"},
 	{"lost-reply", "a command runs but its reply is lost, so the client retries it"},
 	{"late-command", "a command runs after its caller has timed out"},
 	{"evict", "Redis drops a key; under noeviction a write fails with OOM"},

@@ -168,7 +168,7 @@ func byKey(a, b keyspace.Entry) int { return cmp.Compare(a.Key, b.Key) }
 func (s *Store) run(state keyspace.State, req *Request, now time.Duration, exact bool) *keyspace.Result {
 	key := Digest(state)
 	timed := key.Word(uint64(now))
-	if res := req.results[key]; res != nil && !(exact && res.ReadsClock) && !s.Uncached {
+	if res := req.results[key]; res != nil && (!exact || !res.ReadsClock) && !s.Uncached {
 		return res
 	}
 	if res := req.results[timed]; res != nil && !s.Uncached {

@@ -62,7 +62,7 @@ func (w *World) instanceFaults(s *State, i int32, lazy bool, moves []model.Move)
 		return moves
 	}
 	busy := h.units > 0 || !w.Split && !s.units[i].node.Idle
-	if busy && pauses > 0 && !(lazy && w.othersHoldingTime(s, i) >= pauses) {
+	if busy && pauses > 0 && (!lazy || w.othersHoldingTime(s, i) < pauses) {
 		moves = append(moves, model.Move{Kind: model.PauseBegins, Instance: int(i + 1)})
 	}
 	// An idle instance may still lose what its calls have left in memory.

@@ -51,7 +51,7 @@ func (w *World) callingMoves(s *State, held bool, moves []model.Move) []model.Mo
 	moves, ailing, overdue := w.healingMoves(s, moves)
 	// Time moves while anything may still happen: a call, an arrival, a fault, a fault that would hit
 	// the work that a call left behind, or an alarm that probes could follow.
-	if !held && !overdue && !(w.Hasty && s.now > s.opened) && (s.running > 0 || s.horizon > 0 || ailing ||
+	if !held && !overdue && (!w.Hasty || s.now == s.opened) && (s.running > 0 || s.horizon > 0 || ailing ||
 		len(s.alarms) > 0 && !w.Scenario.NoProbe ||
 		w.anyLeft(s) && s.quiet < w.Scenario.FaultLimit && w.lingers(s)) {
 		moves = append(moves, model.Move{Kind: model.Tick})

@@ -42,9 +42,13 @@ function drawDiagram(grid, view) {
   const laneOf = (item) =>
     item.lane ? [x.lifeline(item.lane) - 1, x.lifeline(item.lane) + 1] :
     item.source ? [x.source, x.sourceEdge] : [x.redis, x.end];
+  // Many calls at once draw closer together, so that they stay in their lane.
+  const lastSlot = (view.spans ?? []).reduce((most, span) => Math.max(most, span.slot ?? 0), 0);
+  const squeeze = Math.min(1, (x.crowded ? 2 : 5) / lastSlot);
+  grid.style.setProperty("--squeeze", squeeze);
   const slotted = (node, item) => {
-    node.style.setProperty("--slot", item.slot ?? 0);
-    node.style.setProperty("--beside", item.beside ?? 0);
+    node.style.setProperty("--slot", (item.slot ?? 0) * squeeze);
+    node.style.setProperty("--beside", (item.beside ?? 0) * squeeze);
     return node;
   };
 

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/cachecheck/cachecheck/internal/model"
+	"github.com/cachecheck/cachecheck/internal/redisserver/redistest"
 )
 
 func TestModelsAgreeWithExplore(t *testing.T) {
@@ -29,12 +30,7 @@ func TestModelsAgreeWithExplore(t *testing.T) {
 		t.Run(c.work, func(t *testing.T) {
 			t.Parallel()
 			_, _, err := l.hold(c, new(sheet))
-			if errors.Is(err, errNoSpin) && os.Getenv("CI") == "" {
-				t.Skip(err)
-			}
-			if err != nil {
-				t.Error(err)
-			}
+			redistest.Require(t, err)
 		})
 	}
 }
@@ -57,8 +53,9 @@ func TestAnUnfinishedVerifierHasNoVerdict(t *testing.T) {
 }
 
 func TestEveryBenchmarkReplacesItsOwnBlockAlone(t *testing.T) {
-	page, err := os.ReadFile(filepath.Join("..", manual))
-	if err != nil {
+	page, err := os.ReadFile("../docs/performance.md")
+	more, moreErr := os.ReadFile("../docs/real-servers.md")
+	if page, err = append(page, more...), errors.Join(err, moreErr); err != nil {
 		t.Fatal(err)
 	}
 	path := filepath.Join(t.TempDir(), "page.md")

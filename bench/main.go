@@ -30,6 +30,8 @@ var benchmarks = []benchmark{
 	{"matrix", "every strategy against every race", benchMatrix},
 	{"first", "the time to each violated cell's counterexample", benchFirst},
 	{"replay", "each counterexample on a real Redis, 20 times", benchReplay},
+	{"libraries", "the third-party subjects in examples, through go test", benchLibraries},
+	{"published", "stampedes on real servers, beside published figures", benchPublished},
 	{"samplers", "schedules to each known bug, under uniform and PCT sampling", benchSamplers},
 }
 
@@ -37,7 +39,7 @@ func main() {
 	var s settings
 	flag.IntVar(&s.runs, "runs", 3, "take the median time of `N` runs")
 	flag.BoolVar(&s.small, "small", false, "use tiny sizes, to see that a benchmark works")
-	flag.BoolVar(&s.write, "write", false, "also put the figures in "+manual)
+	flag.BoolVar(&s.write, "write", false, "also put the figures in the docs")
 	flag.Usage = usage
 	if flag.Parse(); flag.NArg() == 0 {
 		usage()
@@ -118,5 +120,9 @@ func (l *lab) report(b benchmark) error {
 	if fmt.Println(s.String()); !l.write {
 		return nil
 	}
-	return replaceBlock(filepath.Join(l.root, manual), b.name, s.String())
+	page := "performance.md"
+	if b.name == "published" {
+		page = "real-servers.md"
+	}
+	return replaceBlock(filepath.Join(l.root, "docs", page), b.name, s.String())
 }

@@ -1,12 +1,11 @@
 package main
 
 import (
-	"encoding/csv"
 	"fmt"
 	"math"
-	"os"
-	"path/filepath"
+	"slices"
 
+	"github.com/cachecheck/cachecheck/internal/expected"
 	"github.com/cachecheck/cachecheck/internal/model"
 )
 
@@ -21,10 +20,7 @@ type score struct {
 }
 
 func benchSamplers(l *lab, s *sheet) error {
-	bugs, err := l.knownBugs()
-	if err != nil {
-		return err
-	}
+	bugs := slices.DeleteFunc(expected.Verdicts(), func(c model.Cell) bool { return c.Verdict != model.Violated })
 	seeds := sized(l, 15, 3)
 	uniform, pct := &score{sampler: model.Uniform}, &score{sampler: model.PCT}
 	s.table("Known bug", "Property", "`uniform`", "`pct`")
@@ -89,22 +85,4 @@ func (sc *score) mean() float64 {
 		logs += math.Log(float64(m))
 	}
 	return math.Exp(logs / float64(len(sc.medians)))
-}
-
-func (l *lab) knownBugs() ([]model.Cell, error) {
-	file, err := os.Open(filepath.Join(l.root, "properties", "testdata", "verdicts.tsv"))
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	reader := csv.NewReader(file)
-	reader.Comma, reader.FieldsPerRecord = '\t', 4
-	rows, err := reader.ReadAll()
-	var bugs []model.Cell
-	for _, row := range rows {
-		if model.Verdict(row[3]) == model.Violated {
-			bugs = append(bugs, model.Cell{Strategy: row[0], Race: row[1], Property: row[2]})
-		}
-	}
-	return bugs, err
 }

@@ -15,9 +15,6 @@ import (
 	"github.com/cachecheck/cachecheck/internal/files"
 )
 
-// manual is the page with a block for each benchmark's figures.
-const manual = "docs/performance.md"
-
 // english puts commas in large numbers.
 var english = message.NewPrinter(language.English)
 

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"embed"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -18,13 +17,11 @@ import (
 //go:embed *.pml
 var models embed.FS
 
-var errNoSpin = errors.New("this benchmark needs spin and gcc; on Debian: apt-get install spin gcc")
-
 // verify compiles Spin's verifier for the contest's model, and measures it.
 func (l *lab) verify(c contest) (outcome, error) {
 	for _, program := range []string{"spin", "gcc"} {
 		if _, err := exec.LookPath(program); err != nil {
-			return outcome{}, fmt.Errorf("%w (%w)", errNoSpin, err)
+			return outcome{}, fmt.Errorf("%w; on Debian: apt-get install spin gcc", err)
 		}
 	}
 	dir, err := os.MkdirTemp(l.dir, "spin-")

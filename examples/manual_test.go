@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/cachecheck/cachecheck/realredis"
+	"github.com/cachecheck/cachecheck/internal/redisserver/redistest"
 )
 
 var exploreCommand = regexp.MustCompile(`(?m)^(?: *- run: |go tool )?(explore .*)$`)
@@ -15,7 +15,7 @@ var exploreCommand = regexp.MustCompile(`(?m)^(?: *- run: |go tool )?(explore .*
 // TestManual runs the commands that the manual shows. A console block must print what it shows, and
 // any other explore command must give an answer.
 func TestManual(t *testing.T) {
-	realredis.Start(t)
+	redistest.Start(t) // skips where there is no server
 	bin, work := t.TempDir(), t.TempDir()
 	must(t, exec.CommandContext(t.Context(), "go", "-C", "..", "build", "-o", bin, "./cmd/explore").Run())
 	t.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))

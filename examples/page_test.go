@@ -1,4 +1,4 @@
-// These tests keep the snippets of docs/tutorial.md and docs/libraries.md true.
+// These tests keep the manual's snippets true.
 package examples_test
 
 import (

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cachecheck/cachecheck/realredis"
+	"github.com/cachecheck/cachecheck/internal/redisserver/redistest"
 )
 
 var (
@@ -21,7 +21,7 @@ var (
 // it names, as that file is at that point; a console block must print what it shows; and the Go
 // commands of a workflow must succeed.
 func TestTutorial(t *testing.T) {
-	realredis.Start(t) // skips if there is no redis-server, unless in CI
+	redistest.Start(t) // skips where there is no server
 	user := &terminal{t, copyOfExamples(t)}
 	checkBlocks(t, "../docs/tutorial.md", func(b block) string {
 		switch b.language {

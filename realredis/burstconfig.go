@@ -12,11 +12,8 @@ import (
 	"github.com/cachecheck/cachecheck/strategies"
 )
 
-// The largest burst.
-const (
-	MaxCallers   = 10_000
-	MaxInstances = 64
-)
+// maxInstances bounds the connections that a burst opens.
+const maxInstances = 64
 
 // DefaultLoadTime is how long the stand-in source takes over a load.
 const DefaultLoadTime = 50 * time.Millisecond
@@ -82,10 +79,10 @@ func (c BurstConfig) Validate() error {
 	c = c.withDefaults()
 	injections := []Injection{Crash, Outage, SlowLoad}
 	switch {
-	case c.Callers < 1 || c.Callers > MaxCallers:
-		return fmt.Errorf("a burst has 1 to %d callers, not %d", MaxCallers, c.Callers)
-	case c.Instances < 1 || c.Instances > MaxInstances:
-		return fmt.Errorf("a burst has 1 to %d instances, not %d", MaxInstances, c.Instances)
+	case c.Callers < 1 || c.Callers > model.MaxCallers:
+		return fmt.Errorf("a burst has 1 to %d callers, not %d", model.MaxCallers, c.Callers)
+	case c.Instances < 1 || c.Instances > maxInstances:
+		return fmt.Errorf("a burst has 1 to %d instances, not %d", maxInstances, c.Instances)
 	case c.Instances > c.Callers:
 		return fmt.Errorf("%d instances need at least as many callers, not %d", c.Instances, c.Callers)
 	case len(c.Keys) > c.Callers:

@@ -78,6 +78,8 @@ type (
 	Replayed = model.Replayed
 	// Server is a Redis that Replay keeps in step with a trace. Package realredis opens one.
 	Server = model.Server
+	// Difference is the error with which a Server disagrees.
+	Difference = model.Difference
 )
 
 // The verdicts.

@@ -3,10 +3,7 @@ package strategies_test
 import (
 	"context"
 	"errors"
-	"net"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -14,32 +11,15 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/cachecheck/cachecheck/internal/redisserver/redistest"
 	"github.com/cachecheck/cachecheck/strategies"
 )
 
 // realRedis starts a private server on a unix socket.
 func realRedis(tb testing.TB) *redis.Client {
-	if _, err := exec.LookPath("redis-server"); err != nil && os.Getenv("CI") == "" {
-		tb.Skip(err)
-	}
-	dir := tb.TempDir()
-	socket := filepath.Join(dir, "s")
-	server := exec.CommandContext(tb.Context(), "redis-server", "--port", "0", "--unixsocket", socket, "--dir", dir, "--save", "")
-	if err := server.Start(); err != nil {
-		tb.Fatal(err)
-	}
-	tb.Cleanup(func() { _ = server.Wait() }) // reports that it was killed
-	for range 1000 {
-		if conn, err := net.Dial("unix", socket); err == nil {
-			conn.Close()
-			client := redis.NewClient(&redis.Options{Network: "unix", Addr: socket})
-			tb.Cleanup(func() { client.Close() })
-			return client
-		}
-		time.Sleep(10 * ms)
-	}
-	tb.Fatal("redis-server did not start")
-	return nil
+	client := redis.NewClient(&redis.Options{Network: "unix", Addr: redistest.Start(tb).Socket})
+	tb.Cleanup(func() { client.Close() })
+	return client
 }
 
 func TestScriptsOnRealRedis(t *testing.T) {

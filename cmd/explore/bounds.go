@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/spf13/pflag"
 
@@ -35,11 +34,11 @@ func (b *boundsFlags) define(flags *pflag.FlagSet) {
 	}
 	flags.StringVar(&b.faults, "faults", "", "replace the race's `BUDGETS`: pause=1,crash=1 or none")
 	flags.StringVar(&b.search, "search", "exhaustive", "`HOW`: exhaustive or random")
-	flags.IntVar(&b.Runs, "runs", 10_000, "sample `N` random schedules")
+	flags.IntVar(&b.Runs, "runs", model.DefaultRuns, "sample `N` random schedules")
 	flags.StringVar((*string)(&b.Sampler), "sampler", string(model.DefaultSampler), "`HOW` to draw them: pct or uniform")
 	flags.Uint64Var(&b.seed, "seed", 0, "fix every random draw by `N`")
-	flags.DurationVar(&b.Budget, "budget", 30*time.Second, "give up after this `TIME`")
-	flags.Int32Var(&b.memory, "memory", 2048, "give up at so many `MiB`")
+	flags.DurationVar(&b.Budget, "budget", model.DefaultBudget, "give up after this `TIME`")
+	flags.Int32Var(&b.memory, "memory", model.DefaultMemory>>20, "give up at so many `MiB`")
 	flags.BoolVar(&b.NoSymmetry, "no-symmetry", false, "tell interchangeable callers apart; slower")
 }
 

@@ -2,29 +2,23 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"strings"
 	"testing"
 
+	"github.com/cachecheck/cachecheck/internal/expected"
 	"github.com/cachecheck/cachecheck/internal/model"
 )
 
 func TestVerdicts(t *testing.T) {
 	t.Parallel()
-	table, err := os.ReadFile("../../properties/testdata/verdicts.tsv")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, line := range strings.Split(strings.TrimSpace(string(table)), "\n")[1:] {
-		row := strings.Split(line, "\t")
-		want := checkJSON{Verdict: model.Verdict(row[3])}
+	for _, row := range expected.Verdicts() {
+		want := checkJSON{Verdict: row.Verdict}
 		var code exitCode
 		if want.Verdict == model.Violated {
-			code, want.Property = exitViolated, row[2]
+			code, want.Property = exitViolated, row.Property
 		}
-		got := exploreJSON[checkJSON](t, code, fmt.Sprintf("check --budget 1h --strategy %s --race %s --property %s", row[0], row[1], row[2]))
+		got := exploreJSON[checkJSON](t, code, fmt.Sprintf("check --budget 1h --strategy %s --race %s --property %s", row.Strategy, row.Race, row.Property))
 		if got.Verdict != want.Verdict || got.Property != want.Property || got.Runs == 0 {
-			t.Errorf("%s: got %+v", line, got)
+			t.Errorf("%+v: got %+v", row, got)
 		}
 	}
 }

@@ -113,34 +113,3 @@ func history(n *Node) []instance.Input {
 	}
 	return inputs
 }
-
-// sample is a history kept for [Trie.Recheck].
-type sample struct {
-	node  *Node
-	seeds []uint64
-}
-
-const maxSamples = 16
-
-// sample keeps histories spread evenly over all that were recorded.
-func (t *Trie) sample(n *Node, seeds []uint64) {
-	if n.ID%(1<<t.thinning) != 0 {
-		return
-	}
-	if t.samples = append(t.samples, sample{n, slices.Clone(seeds)}); len(t.samples) > maxSamples {
-		t.thinning++
-		t.samples = slices.DeleteFunc(t.samples, func(s sample) bool { return s.node.ID%(1<<t.thinning) != 0 })
-	}
-}
-
-// Recheck runs a sample of the recorded histories in another runner, and reports any difference.
-func (t *Trie) Recheck(runner instance.Runner) error {
-	other := New(t.Config)
-	other.Runner = runner
-	for _, s := range t.samples {
-		if err := other.repeat(s.node, s.seeds); err != nil {
-			return err
-		}
-	}
-	return nil
-}

@@ -59,8 +59,6 @@ type Trie struct {
 	merged   map[digest.Sum]*Node
 	audited  map[digest.Sum]bool
 	live     []session
-	samples  []sample
-	thinning uint
 	symmetry
 	futures
 }
@@ -163,7 +161,6 @@ func (t *Trie) record(n *Node, in Input, seeds []uint64) (*Edge, error) {
 	if e.To == to {
 		t.noteWaiter(e, out, seeds)
 	}
-	t.sample(to, seeds)
 	if novel && t.Audit {
 		return e, t.repeat(to, seeds)
 	}

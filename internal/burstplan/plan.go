@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cachecheck/cachecheck/internal/model"
 	"github.com/cachecheck/cachecheck/internal/pgsource"
 	"github.com/cachecheck/cachecheck/realredis"
 	"github.com/cachecheck/cachecheck/strategies"
@@ -71,8 +72,8 @@ type Spread struct {
 // Millis is a time in milliseconds.
 type Millis float64
 
-// InMillis converts a duration, to the microsecond.
-func InMillis(d time.Duration) Millis { return Millis(d.Microseconds()) / 1000 }
+// inMillis converts a duration, to the microsecond.
+func inMillis(d time.Duration) Millis { return Millis(d.Microseconds()) / 1000 }
 
 // String gives a tenth of a millisecond only where it matters.
 func (m Millis) String() string {
@@ -131,8 +132,8 @@ func (p Plan) validate() error {
 		return errors.New("a burst needs a strategy and a number of instances")
 	case min(p.Callers, p.Keys, slices.Min(p.Instances)) < 1:
 		return errors.New("callers, instances and keys must each be at least 1")
-	case p.Keys > realredis.MaxCallers:
-		return fmt.Errorf("a burst has 1 to %d keys, not %d", realredis.MaxCallers, p.Keys)
+	case p.Keys > model.MaxCallers:
+		return fmt.Errorf("a burst has 1 to %d keys, not %d", model.MaxCallers, p.Keys)
 	}
 	for i, name := range p.Strategies {
 		if _, err := strategies.New(name); err != nil {
@@ -167,8 +168,8 @@ func (p Plan) run(ctx context.Context, server *realredis.Server, source strategi
 	r, err := realredis.Burst(ctx, server, factory, p.config(instances, source))
 	run := Run{
 		Strategy: name, Instances: instances, Loads: r.Loads, Commands: r.Commands, Errors: r.Errors, Crashed: r.Crashed,
-		P50: InMillis(r.P50), P95: InMillis(r.P95), P99: InMillis(r.P99), Elapsed: InMillis(r.Elapsed),
-		RedisPoolWait: InMillis(r.RedisPoolWait), SourcePoolWait: InMillis(r.SourcePoolWait),
+		P50: inMillis(r.P50), P95: inMillis(r.P95), P99: inMillis(r.P99), Elapsed: inMillis(r.Elapsed),
+		RedisPoolWait: inMillis(r.RedisPoolWait), SourcePoolWait: inMillis(r.SourcePoolWait),
 	}
 	if r.FirstError != nil {
 		run.FirstError = r.FirstError.Error()

@@ -3,7 +3,6 @@ package burstplan_test
 import (
 	"context"
 	"errors"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -70,11 +69,7 @@ func TestTextFitsATerminalAndEscapesErrors(t *testing.T) {
 func TestPostgreSQL(t *testing.T) {
 	redis := redistest.Start(t)
 	postgres, err := pgserver.Start(t.Context())
-	if errors.Is(err, pgserver.ErrNotInstalled) && os.Getenv("CI") == "" {
-		t.Skip(err)
-	} else if err != nil {
-		t.Fatal(err)
-	}
+	redistest.Require(t, err)
 	defer postgres.Stop()
 	onPostgres := plan(func(p *burstplan.Plan) { p.RedisURL, p.PostgresURL = "unix://"+redis.Socket, postgres.URL })
 	observer, err := pgx.Connect(t.Context(), postgres.URL)

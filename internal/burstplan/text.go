@@ -16,7 +16,7 @@ func (r Report) Summary() string {
 	if r.Expired {
 		state = "just-expired"
 	}
-	parts := []string{count(r.Callers, "caller"), count(r.Keys, state+" key"),
+	parts := []string{rows.Count(r.Callers, "caller"), rows.Count(r.Keys, state+" key"),
 		fmt.Sprintf("%d ms %s loads", realredis.DefaultLoadTime.Milliseconds(), r.Source)}
 	if r.Inject != "" {
 		parts = append(parts, "with "+r.Inject)
@@ -33,9 +33,9 @@ func (r Report) PoolWait(run Run) Millis {
 func (r Report) Notes() []string {
 	var notes []string
 	for _, run := range r.Runs {
-		name := run.Strategy + " on " + count(run.Instances, "instance")
+		name := run.Strategy + " on " + rows.Count(run.Instances, "instance")
 		if run.Crashed > 0 {
-			notes = append(notes, fmt.Sprintf("%s: %s died in the crash", name, count(run.Crashed, "caller")))
+			notes = append(notes, fmt.Sprintf("%s: %s died in the crash", name, rows.Count(run.Crashed, "caller")))
 		}
 		if run.Errors > 0 {
 			notes = append(notes, fmt.Sprintf("%s, first error:\n  %s", name, rows.Escape(run.FirstError)))
@@ -61,11 +61,4 @@ func (r Report) WriteText(w io.Writer) error {
 	}
 	_, err := io.WriteString(w, text.String())
 	return err
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }

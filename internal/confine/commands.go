@@ -63,9 +63,6 @@ var unordered = map[string]int{
 // come in no fixed order, and otherwise 0.
 func Unordered(name string) int { return unordered[name] }
 
-// Timed says whether the named command sets or reads an expiry.
-func Timed(name string) bool { return timed[name] != 0 }
-
 // Name returns a command's name as this package spells it. As in Redis, only ASCII has a case.
 func Name(command []string) string {
 	if len(command) == 0 {

@@ -48,7 +48,7 @@ func (g *Guard) Rewrite(command []string, clock *Clock) ([]string, error) {
 		return nil, refuse(name)
 	}
 	wholeKeyspace := name == "KEYS" || name == "SCAN" || name == "DBSIZE"
-	if wholeKeyspace || clock != nil && Timed(name) && len(command) >= timed[name] {
+	if wholeKeyspace || clock != nil && timed[name] != 0 && len(command) >= timed[name] {
 		return g.sandboxed("EVAL", "return redis.pcall(unpack(ARGV))", clock, 0, command), nil
 	}
 	return l.prefixed(g.Prefix, command), nil

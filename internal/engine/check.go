@@ -35,10 +35,10 @@ type Options struct {
 	Unreduced, Uncached bool
 	// Eager brings in at once what is otherwise kept for a large search, and MaxStates, unless 0,
 	// ends a search at so many. They too are for tests.
-	Eager bool
-	// KeepTime never tries the timeless world, whose properties see schedules that cannot happen.
-	KeepTime  bool
+	Eager     bool
 	MaxStates int64
+	// KeepTime never tries the timeless world, whose properties see schedules that cannot happen.
+	KeepTime bool
 }
 
 // Check searches the scenario for a violation of the named properties, or else of its own. It

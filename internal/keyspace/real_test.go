@@ -1,15 +1,13 @@
 package keyspace
 
 import (
-	"errors"
 	"net"
-	"os"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/cachecheck/cachecheck/internal/redisserver"
+	"github.com/cachecheck/cachecheck/internal/redisserver/redistest"
 	"github.com/cachecheck/cachecheck/internal/resp"
 )
 
@@ -22,14 +20,7 @@ type fataler interface {
 // startRedis starts a private server and returns a function that connects to it.
 func startRedis(t *testing.T) (connect func() *client) {
 	t.Helper()
-	server, err := redisserver.Start(t.Context(), "--enable-debug-command", "yes")
-	if errors.Is(err, redisserver.ErrNotInstalled) && os.Getenv("CI") == "" {
-		t.Skip(err)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(server.Stop)
+	server := redistest.Start(t, "--enable-debug-command", "yes")
 	return func() *client {
 		conn, err := net.Dial("unix", server.Socket)
 		if err != nil {

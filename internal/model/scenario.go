@@ -92,10 +92,17 @@ const (
 // DefaultSampler is the one that finds the known bugs sooner.
 const DefaultSampler = PCT
 
+// The other defaults of a [Search].
+const (
+	DefaultRuns   = 10_000
+	DefaultBudget = 30 * time.Second
+	DefaultMemory = 2 << 30
+)
+
 // Limits on a scenario, far above what a search can cover.
 const (
 	MaxCallers  = 10_000
-	MaxRows     = 1_000
+	maxRows     = 1_000
 	MaxFaults   = 100
 	MaxDuration = 24 * time.Hour
 )
@@ -124,10 +131,10 @@ func Complete(s Scenario) (Scenario, error) {
 	s.Skew = cmp.Or(s.Skew, 2*time.Second)
 	s.LockPattern = cmp.Or(s.LockPattern, "*lock*")
 	s.MaxmemoryPolicy = cmp.Or(s.MaxmemoryPolicy, maxmemoryPolicies[0])
-	s.Search.Runs = cmp.Or(s.Search.Runs, 10_000)
+	s.Search.Runs = cmp.Or(s.Search.Runs, DefaultRuns)
 	s.Search.Sampler = cmp.Or(s.Search.Sampler, DefaultSampler)
-	s.Search.Budget = cmp.Or(s.Search.Budget, 30*time.Second)
-	s.Search.Memory = cmp.Or(s.Search.Memory, 2<<30)
+	s.Search.Budget = cmp.Or(s.Search.Budget, DefaultBudget)
+	s.Search.Memory = cmp.Or(s.Search.Memory, DefaultMemory)
 	return s, validate(s)
 }
 
@@ -138,10 +145,10 @@ func validate(s Scenario) error {
 		within("deleters", s.Deleters, 0, MaxCallers),
 		within("the number of callers", s.Callers(), 1, MaxCallers),
 		within("instances", s.Instances, 1, MaxCallers),
-		within("keys", s.Keys, 1, MaxRows),
-		within("tenants", s.Tenants, 0, MaxRows),
-		within("identities", s.Identities, 0, MaxRows),
-		within("keys x tenants x identities", s.Keys*max(s.Tenants, 1)*max(s.Identities, 1), 1, MaxRows),
+		within("keys", s.Keys, 1, maxRows),
+		within("tenants", s.Tenants, 0, maxRows),
+		within("identities", s.Identities, 0, maxRows),
+		within("keys x tenants x identities", s.Keys*max(s.Tenants, 1)*max(s.Identities, 1), 1, maxRows),
 		within("the load time", s.LoadTime, 0, MaxDuration),
 		within("the arrival window", s.Window, 0, MaxDuration),
 		within("the fault limit", s.FaultLimit, 0, MaxDuration),

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/cachecheck/cachecheck/internal/redisserver/redistest"
 )
 
 // browser drives a headless Chromium through the DevTools protocol, over a pair of pipes.
@@ -34,10 +36,7 @@ func check(t *testing.T, err error) {
 
 func startBrowser(t *testing.T) *browser {
 	path, err := exec.LookPath("chromium")
-	if err != nil && os.Getenv("CI") == "" {
-		t.Skip("chromium is not installed")
-	}
-	check(t, err)
+	redistest.Require(t, err)
 	args := []string{
 		"--headless", "--remote-debugging-pipe", "--user-data-dir=" + t.TempDir(), "--window-size=1280,800",
 		"--disable-gpu", "--disable-dev-shm-usage", "--no-first-run", "--disable-background-networking",

@@ -3,7 +3,6 @@ package redisserver
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -17,11 +16,6 @@ import (
 
 // BinaryVariable is the environment variable that names the server's program.
 const BinaryVariable = "CACHECHECK_REDIS_SERVER"
-
-// ErrNotInstalled reports that there is no server to start.
-var ErrNotInstalled = errors.New("found neither redis-server nor valkey-server in PATH: install one " +
-	"(apt install redis-server, brew install redis, or conda install -c conda-forge redis-server), " +
-	"or set " + BinaryVariable + " to its path")
 
 // Server is a running private Redis.
 type Server struct {
@@ -86,5 +80,6 @@ func findBinary() (string, error) {
 			return path, nil
 		}
 	}
-	return "", ErrNotInstalled
+	return "", fmt.Errorf("redis-server: %w; install it (apt install redis-server, brew install redis, or "+
+		"conda install -c conda-forge redis-server), or set %s to its path", exec.ErrNotFound, BinaryVariable)
 }

@@ -36,7 +36,7 @@ func New(instances int) *Builder {
 	}
 	b := &Builder{Trace: &model.Trace{Strategy: "naive", Scenario: scenario}}
 	b.Add(model.Step{Move: model.Move{Kind: model.Tick}, Setup: true})
-	b.SetRow("v1")
+	b.setRow("v1")
 	return b
 }
 
@@ -61,21 +61,21 @@ func (b *Builder) Tick(by time.Duration) {
 	for _, k := range b.state.Keys {
 		if k.Expires != 0 && k.Expires < b.now {
 			b.last().Expired = append(b.last().Expired, k.Name)
-			b.DropKey(k.Name)
+			b.dropKey(k.Name)
 		}
 	}
 }
 
 // SetKey makes the latest step write a key.
 func (b *Builder) SetKey(name, value model.Text, ttl time.Duration) {
-	b.DropKey(name)
+	b.dropKey(name)
 	key := model.Key{Name: name, Type: "string", Items: []model.Text{value}, Expires: b.now + ttl, Lock: strings.Contains(string(name), "lock")}
 	b.state.Keys = append(b.state.Keys, key)
 	b.record()
 }
 
-// DropKey makes the latest step remove a key.
-func (b *Builder) DropKey(name model.Text) {
+// dropKey makes the latest step remove a key.
+func (b *Builder) dropKey(name model.Text) {
 	var kept []model.Key
 	for _, k := range b.state.Keys {
 		if k.Name != name {
@@ -86,8 +86,8 @@ func (b *Builder) DropKey(name model.Text) {
 	b.record()
 }
 
-// SetRow makes the latest step commit the row.
-func (b *Builder) SetRow(value model.Text) {
+// setRow makes the latest step commit the row.
+func (b *Builder) setRow(value model.Text) {
 	b.state.Rows = []model.Row{{Name: "k", Value: value, Version: int64(len(b.Trace.Steps))}}
 	b.record()
 }

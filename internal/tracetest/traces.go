@@ -22,9 +22,9 @@ func StaleFill() *model.Trace {
 
 func (b *Builder) write(instance int, value model.Text) {
 	writer := b.Start(instance, 101, "Put", "k", value).Ask("ok", "store", "k", value)
-	b.SetRow(value)
+	b.setRow(value)
 	writer.Deliver().Send(One, "del", "k")
-	b.DropKey("k")
+	b.dropKey("k")
 	writer.Deliver().Return("")
 }
 
@@ -85,7 +85,7 @@ func Hostile() *model.Trace {
 	b.SetKey(binary, binary, time.Second)
 	b.Tick(time.Minute)
 	call.Deliver().Ask(binary, binary, binary)
-	b.SetRow(binary)
+	b.setRow(binary)
 	b.last().State.Rows[0].Name = Nasty
 	b.last().State.Keys = []model.Key{{Name: binary, Type: Nasty, Items: []model.Text{binary}}}
 	call.Deliver().Return(binary)

@@ -130,7 +130,7 @@ func (w *World) observe(s *State, number, property int32, f fact) {
 	}
 	s.memory, *own = out.Shared, out.Call
 	if len(out.Alarms) > 0 && w.timeless(s) {
-		s.halt(Halt{Err: ErrTimed})
+		s.halt(Halt{Err: errTimed})
 	}
 	for _, a := range out.Alarms {
 		set := alarm{fact: f, property: a.Property, left: max(a.After, 0) + justPast}

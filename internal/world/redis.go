@@ -108,7 +108,7 @@ func (w *World) execute(s *State, f *flight, full bool) *behaviour.Payload {
 	s.redis.Commit(e.Transition)
 	switch {
 	case e.ReadsTTL && w.timeless(s):
-		s.halt(Halt{Err: ErrTimed})
+		s.halt(Halt{Err: errTimed})
 	case e.ReadsClock && w.Trie.Relative:
 		s.halt(Halt{Err: ErrReadsClock})
 	case w.Symmetry && e.leaksTo(f.call):

@@ -13,8 +13,8 @@ import (
 // any poll. It is far smaller, since it counts neither time nor polls. So what holds in it holds in
 // the timed world, while what fails in it proves nothing.
 
-// ErrTimed says that time cannot be left out of this code or these properties.
-var ErrTimed = errors.New("the schedule depends on time")
+// errTimed says that time cannot be left out of this code or these properties.
+var errTimed = errors.New("the schedule depends on time")
 
 // Timeless returns the timeless counterpart of w, or nil if there is none. It must be closed.
 func (w *World) Timeless() *World {
@@ -73,7 +73,7 @@ func (w *World) applyTimeless(s *State, m model.Move) (applied bool) {
 		w.store.Drop(&s.redis, m.Index)
 	case model.Settle:
 		if w.endSettling(s); slices.Max(append(slices.Clone(s.redis.Life), 0)) > year {
-			s.halt(Halt{Err: ErrTimed})
+			s.halt(Halt{Err: errTimed})
 		}
 	default:
 		return false
@@ -86,6 +86,6 @@ func (w *World) timelessEdge(s *State, u int32, in behaviour.Input) *behaviour.E
 	if variants := w.variants(s, u, in.Payload); variants != nil {
 		return variants[w.loops.choice]
 	}
-	s.halt(Halt{Err: ErrTimed})
+	s.halt(Halt{Err: errTimed})
 	return nil
 }

@@ -3,7 +3,6 @@ package pgserver
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -15,9 +14,6 @@ import (
 
 	"github.com/cachecheck/cachecheck/internal/tether"
 )
-
-// ErrNotInstalled reports that there is no server to start.
-var ErrNotInstalled = errors.New("found no initdb in PATH or /usr/lib/postgresql: install PostgreSQL (apt install postgresql)")
 
 // Server is a running private PostgreSQL.
 type Server struct {
@@ -78,7 +74,7 @@ func findBinaries() (dir string, err error) {
 	}
 	debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
 	if len(debian) == 0 {
-		return "", ErrNotInstalled
+		return "", fmt.Errorf("initdb: %w or /usr/lib/postgresql; install PostgreSQL (apt install postgresql)", exec.ErrNotFound)
 	}
 	return filepath.Dir(debian[len(debian)-1]), nil
 }

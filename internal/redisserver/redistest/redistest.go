@@ -4,6 +4,7 @@ package redistest
 import (
 	"errors"
 	"os"
+	"os/exec"
 	"testing"
 
 	"github.com/cachecheck/cachecheck/internal/redisserver"
@@ -18,10 +19,10 @@ func Start(t testing.TB, settings ...string) *redisserver.Server {
 	return server
 }
 
-// Require ends the test if a server did not start. Outside CI, one that is not installed is a skip.
+// Require ends the test if a program did not run. Outside CI, one that is not installed is a skip.
 func Require(t testing.TB, err error) {
 	t.Helper()
-	if errors.Is(err, redisserver.ErrNotInstalled) && os.Getenv("CI") == "" {
+	if errors.Is(err, exec.ErrNotFound) && os.Getenv("CI") == "" {
 		t.Skip(err)
 	}
 	if err != nil {

@@ -31,9 +31,9 @@ func (s samples) mean() time.Duration {
 
 func micros(d time.Duration) string { return fmt.Sprintf("%.1f", float64(d)/float64(time.Microsecond)) }
 
-func (b bench) hitAndMiss() error {
+func (b published) hitAndMiss() error {
 	const misses, hitsPerMiss = 20, 250
-	table("Hit against miss, one caller", "Strategy", "Hit p50 µs", "Hit p99 µs", "Miss p50 ms", "Miss / hit")
+	b.table("Hit against miss, one caller", "Strategy", "Hit p50 µs", "Hit p99 µs", "Miss p50 ms", "Miss / hit")
 	for _, name := range []string{"naive", "single-flight", "redis-lock", "fenced"} {
 		cache, err := b.instance(name, &source{})
 		if err != nil {
@@ -51,14 +51,14 @@ func (b bench) hitAndMiss() error {
 				return err
 			}
 		}
-		row(code(name), micros(hit.percentile(50)), micros(hit.percentile(99)),
+		b.row(code(name), micros(hit.percentile(50)), micros(hit.percentile(99)),
 			fmt.Sprintf("%.1f", miss.percentile(50).Seconds()*1000), int(miss.percentile(50)/hit.percentile(50)))
 	}
 	return nil
 }
 
 // hitOverhead alternates the two calls, and which goes first, so that both meet the same noise.
-func (b bench) hitOverhead() error {
+func (b published) hitOverhead() error {
 	const name, pairs = "fenced", 50_000
 	s := &source{}
 	cache, err := b.warm(name, s)
@@ -80,9 +80,9 @@ func (b bench) hitOverhead() error {
 		return fmt.Errorf("%d of the hits were misses", loads-1)
 	}
 	bare, fenced := took[0], took[1]
-	table("A `fenced` hit against a bare `GET`", "Of 50,000 each", "go-redis `GET` µs", "`fenced` µs", "Ratio (target: at most 1.1)")
+	b.table("A `fenced` hit against a bare `GET`", "Of 50,000 each", "go-redis `GET` µs", "`fenced` µs", "Ratio (target: at most 1.1)")
 	compare := func(measure string, bare, fenced time.Duration) {
-		row(measure, micros(bare), micros(fenced), fmt.Sprintf("%.3f", float64(fenced)/float64(bare)))
+		b.row(measure, micros(bare), micros(fenced), fmt.Sprintf("%.3f", float64(fenced)/float64(bare)))
 	}
 	compare("Median", bare.percentile(50), fenced.percentile(50))
 	compare("Mean", bare.mean(), fenced.mean())

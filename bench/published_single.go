@@ -39,7 +39,7 @@ func (s *source) Store(context.Context, string, string) (strategies.Row, error) 
 }
 
 // instance builds the named strategy. With no namespace, it caches a row under the row's own key.
-func (b bench) instance(name string, s *source) (strategies.Strategy, error) {
+func (b published) instance(name string, s *source) (strategies.Strategy, error) {
 	factory, err := strategies.New(name)
 	if err != nil {
 		return nil, err
@@ -48,7 +48,7 @@ func (b bench) instance(name string, s *source) (strategies.Strategy, error) {
 }
 
 // warm returns the named strategy once it has cached a key of the same name.
-func (b bench) warm(name string, s *source) (strategies.Strategy, error) {
+func (b published) warm(name string, s *source) (strategies.Strategy, error) {
 	cache, err := b.instance(name, s)
 	if err == nil {
 		_, err = cache.Get(b.ctx, name)
@@ -56,7 +56,7 @@ func (b bench) warm(name string, s *source) (strategies.Strategy, error) {
 	return cache, err
 }
 
-func (b bench) refreshAhead() error {
+func (b published) refreshAhead() error {
 	const name, callers, left = "refresh-ahead", 50, 3 * time.Second
 	s := &source{}
 	cache, err := b.warm(name, s)
@@ -86,12 +86,12 @@ func (b bench) refreshAhead() error {
 		return err
 	}
 	ttl, err := b.redis.PTTL(b.ctx, name).Result()
-	row(code(name)+", 3 s left, 50 callers", "served from cache; loads; TTL after", "50; 1; renewed",
+	b.row(code(name)+", 3 s left, 50 callers", "served from cache; loads; TTL after", "50; 1; renewed",
 		fmt.Sprintf("%d; %d; %d s", fromCache.Load(), s.loads.Load(), ttl/time.Second))
 	return err
 }
 
-func (b bench) writeDuringLoad() error {
+func (b published) writeDuringLoad() error {
 	for _, published := range [][2]string{{"naive", "the old row, 59 s to live"}, {"versioned", "nothing"}} {
 		name, key, s := published[0], "overtaken-"+published[0], &source{}
 		cache, err := b.instance(name, s)
@@ -113,7 +113,7 @@ func (b bench) writeDuringLoad() error {
 		} else if next == rowAt(0).Value {
 			cached = fmt.Sprintf("the old row, %d s to live", ttl/time.Second)
 		}
-		row("A write during a miss's load", "what "+code(name)+" caches", published[1], cached)
+		b.row("A write during a miss's load", "what "+code(name)+" caches", published[1], cached)
 	}
 	return nil
 }

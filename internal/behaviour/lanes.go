@@ -17,6 +17,8 @@ import (
 type course struct {
 	lanes []lane
 	epoch digest.Sum
+	// epochAt is when it began. The memory may hold that time, so its age counts.
+	epochAt time.Duration
 	// clock is the time that the code can have noticed.
 	clock time.Duration
 	timed bool
@@ -68,6 +70,7 @@ func (t *Trie) follow(e *Edge, out *instance.Output, seeds []uint64) *course {
 	shared := c.epoch != digest.Sum{}
 	if out.Moved || target < 0 && (e.Drew || kind != instance.Wake) || ran && shared && (target < 0 || !c.parked || c.entangled) {
 		c.epoch = c.key(digest.New(uint64(target+1)).Word(uint64(in.Payload.ID)), from.Lingering)
+		c.epochAt = c.clock
 		if e.Drew {
 			c.epoch = c.epoch.Then(seedsKey(seeds))
 		}
@@ -113,6 +116,9 @@ func (c *course) advance(l *lane, in Input, targeted, afterPause bool, command i
 // may have left something running, or if its draws must be repeated to get here.
 func (c *course) key(sum digest.Sum, lingering bool) digest.Sum {
 	sum = sum.Then(c.epoch).Flag(c.entangled)
+	if c.epoch != (digest.Sum{}) {
+		sum = sum.Word(uint64(c.clock - c.epochAt))
+	}
 	for _, l := range c.lanes {
 		if sum = sum.Word(l.seed).Flag(l.done); !l.done || lingering {
 			sum = sum.Then(l.history).Word(uint64(c.clock - l.began))

@@ -157,7 +157,11 @@ func (a *attempt) record(ctx context.Context) error {
 		return errOpaque
 	}
 	a.Split = a.Split && !a.trie.Drew
-	a.trie.Blind = a.blind && !globals.ReadsClock(slices.Concat(code, a.trie.Code)) // no call has been recorded yet
+	use := globals.UseOfClock(slices.Concat(code, a.trie.Code))
+	if use == globals.Dates && a.relative {
+		return world.ErrReadsClock
+	}
+	a.trie.Blind = a.blind && use == globals.NoClock // no call has been recorded yet
 	return nil
 }
 

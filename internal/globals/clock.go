@@ -7,20 +7,51 @@ import (
 	"strings"
 )
 
-// ReadsClock reports whether the code at roots may learn the time other than from Env.Clock. It
-// returns false only if it has proved that none can. Waiting is not reading.
-func ReadsClock(roots []Root) bool {
+// ClockUse is how far code may know the time, other than by waiting.
+type ClockUse int
+
+// The uses, from least to most.
+const (
+	NoClock   ClockUse = iota // from Env.Clock at most
+	Durations                 // it may read the clock
+	Dates                     // it may also round what it reads, so that the date matters
+)
+
+// UseOfClock returns the most that the code at roots may do.
+func UseOfClock(roots []Root) ClockUse {
 	process.Lock()
 	defer process.Unlock()
 	s := newSearch(process.loader)
-	reads := false
-	s.onVisit = func(d declaration) { reads = reads || mentionsClock(d.node) }
+	reads, rounds := false, false
+	s.onVisit = func(d declaration) { reads, rounds = reads || mentionsClock(d.node), rounds || roundsTime(d.node) }
 	for _, root := range roots {
-		if strings.HasSuffix(root.Package, "/clock") && root.Type != "Clock" || s.root(root) != nil {
-			return true
+		// A function value from a package that is not read may be time.Now, or be built on it.
+		unread := root.Type == "" && s.trusts(root.Package) && !within(root.Package, module)
+		if s.root(root) != nil || unread || strings.HasSuffix(root.Package, "/clock") && root.Type != "Clock" {
+			reads = true
 		}
 	}
-	return reads
+	switch {
+	case reads && rounds:
+		return Dates
+	case reads:
+		return Durations
+	}
+	return NoClock
+}
+
+// roundings are the methods of a time.Time whose results differ by more than a shift in the date.
+var roundings = strings.Fields("Unix UnixMilli UnixMicro Truncate Round Nanosecond Second Minute Hour Day Date Clock Format")
+
+func roundsTime(root ast.Node) bool {
+	for node := range ast.Preorder(root) {
+		if call, ok := node.(*ast.CallExpr); ok {
+			if method, ok := call.Fun.(*ast.SelectorExpr); ok && slices.Contains(roundings, method.Sel.Name) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // clockNames count whatever they are selected from. A timer's channel is among them, since it runs

@@ -76,10 +76,6 @@ func (l *loader) value(f *file, expr ast.Expr, depth int) constancy {
 		if l.makesSink(f, e) {
 			return immutable
 		}
-	case *ast.CompositeLit:
-		if name, _ := l.lookUp(f, e.Type); name == "sync.Pool" {
-			return immutable // it may forget what it holds, so right code cannot depend on that
-		}
 	case *ast.Ident, *ast.SelectorExpr:
 		return l.named(f, e, depth)
 	}

@@ -109,17 +109,19 @@ func (s *session) survey(out *Output) {
 		}
 	}
 	timers := s.bubble.Timers(s.timers[:0])
-	running := 0
+	running, hooked := 0, 0
 	for _, c := range s.slots[1:] {
 		if i := slices.Index(timers, c.deadline.Sub(now)); i >= 0 && c.ctx.Err() == nil {
 			timers = slices.Delete(timers, i, i+1)
 		}
 		if c.running {
 			running++
+		} else {
+			hooked += afterFuncs(reflect.ValueOf(c.ctx))
 		}
 	}
 	s.timers = timers
-	left := census{s.bubble.Goroutines() - running, len(timers)}
+	left := census{s.bubble.Goroutines() - running + hooked, len(timers)}
 	if len(s.slots) == 1 {
 		s.factory = left
 	}

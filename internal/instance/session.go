@@ -56,7 +56,7 @@ type session struct {
 // slot is one call, or at index 0 the background.
 type slot struct {
 	label    label
-	ctx      context.Context
+	ctx      context.Context // without the values
 	cancel   context.CancelFunc
 	deadline time.Time
 	running  bool
@@ -174,13 +174,13 @@ var leafTypes = []reflect.Type{reflect.TypeFor[session](), reflect.TypeFor[sourc
 
 func (s *session) call(p Payload) {
 	ctx, cancel := callContext(s.request.Deadline)
+	c := &slot{ctx: ctx, cancel: cancel, deadline: time.Now().Add(s.request.Deadline), running: true}
 	if p.Tenant != "" {
 		ctx = strategies.WithTenant(ctx, p.Tenant)
 	}
 	if p.Identity != "" {
 		ctx = strategies.WithIdentity(ctx, p.Identity)
 	}
-	c := &slot{ctx: ctx, cancel: cancel, deadline: time.Now().Add(s.request.Deadline), running: true}
 	ret := Return{Slot: int32(len(s.slots))}
 	s.slots = append(s.slots, c)
 	c.label = labelOf(ret.Slot)

@@ -25,7 +25,9 @@ func (s *Scanner) library(p *plan) reader {
 	}
 	name, _, _ := strings.Cut(t.Name(), "[")
 	switch t.PkgPath() + "." + name {
-	case "sync.Pool", "testing.T", "testing.B", "testing.F", "log.Logger", "log/slog.Logger", "time.Location":
+	case "sync.Pool":
+		return func(unsafe.Pointer) { s.giveUp("a sync.Pool") } // a call may go on using what it has put there
+	case "testing.T", "testing.B", "testing.F", "log.Logger", "log/slog.Logger", "time.Location":
 		return s.leaf(p)
 	case "time.Time":
 		return func(at unsafe.Pointer) {
@@ -71,6 +73,9 @@ func (s *Scanner) atomicPointer(t reflect.Type) reader {
 	return s.fields(v)
 }
 
+// defaultPool is go-redis's pool size on one thread, as in a worker.
+const defaultPool = 10
+
 // redisClient reads what a client holds for its user. Connections are the checker's business.
 func (s *Scanner) redisClient(client reflect.Value) {
 	if !s.flag(!field(client, "baseClient").IsNil()) {
@@ -80,6 +85,14 @@ func (s *Scanner) redisClient(client reflect.Value) {
 		if !field(client, shared).IsNil() {
 			s.giveUp("a Redis client with client-side caching or automatic pipelining")
 		}
+	}
+	options := field(client, "opt").Elem()
+	if field(options, "PoolSize").Int() < defaultPool || field(options, "MaxActiveConns").Int() > 0 {
+		s.giveUp("a Redis client with so few connections that calls may wait for each other")
+	}
+	for _, name := range []string{"Limiter", "OnConnect"} {
+		callback := field(options, name)
+		s.value(s.planFor(callback.Type()), callback.Addr().UnsafePointer())
 	}
 	current := field(client, "state").Elem() // an atomic.Pointer
 	state := reflect.NewAt(current.Type().Field(0).Type.Elem().Elem(), field(current, "v").UnsafePointer())

@@ -68,7 +68,6 @@ type subject struct {
 	timer    *time.Timer
 	call     func() int
 	flights  singleflight.Group
-	pool     sync.Pool
 	kind     reflect.Type
 	script   *redis.Script
 	pattern  *regexp.Regexp
@@ -172,7 +171,6 @@ func TestHistoryIsNotSeen(t *testing.T) {
 		"wait group":  func(_ *testing.T, s *subject) { s.wg.Go(func() {}); s.wg.Wait() },
 		"ring offset": func(_ *testing.T, s *subject) { s.queue <- <-s.queue },
 		"time zone":   func(_ *testing.T, s *subject) { s.at = s.at.In(time.FixedZone("x", 60)) },
-		"pool":        func(_ *testing.T, s *subject) { s.pool.Put(new(int)) },
 		"fired timer": func(_ *testing.T, s *subject) { s.timer.Reset(1); <-s.timer.C },
 		"flight":      func(_ *testing.T, s *subject) { <-s.flights.DoChan("k", func() (any, error) { return 1, nil }) },
 		"cond": func(_ *testing.T, s *subject) {

@@ -115,12 +115,14 @@ func (s *Scanner) pointer(elem *plan) reader {
 	}
 }
 
-// slice tells nil from empty, since caches use that to tell a miss from an empty value.
+// slice tells nil from empty, since caches use that to tell a miss from an empty value. It reads
+// the spare capacity too, which append writes to.
 func (s *Scanner) slice(elem *plan) reader {
 	size := elem.typ.Size()
 	return func(at unsafe.Pointer) {
 		header := *(*[]struct{})(at)
-		first, n := unsafe.Pointer(unsafe.SliceData(header)), len(header)
+		first, n := unsafe.Pointer(unsafe.SliceData(header)), cap(header)
+		s.word(uint64(len(header)))
 		s.word(uint64(n))
 		if s.flag(header != nil) && s.enter(first, uintptr(n)*size, elem) {
 			s.elements(elem, first, n)

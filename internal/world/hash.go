@@ -195,7 +195,10 @@ func (w *World) hashRest(s *State, coarse bool) digest.Sum {
 
 func lives(sum digest.Sum, k *store.Keyspace, longest time.Duration) digest.Sum {
 	for _, life := range k.Life {
-		sum = sum.Word(uint64(min(life, longest)))
+		if life <= year { // properties can tell a longer one
+			life = min(life, longest)
+		}
+		sum = sum.Word(uint64(life))
 	}
 	return sum
 }

@@ -165,12 +165,13 @@ func (w watching) Get(ctx context.Context, key string) (value string, err error)
 	return value, err
 }
 
+func connect(env strategies.Env, options redis.Options) aside {
+	options.Addr, options.Dialer, options.Protocol, options.MaxRetries = "127.0.0.1:6379", env.Dialer, 2, -1
+	return aside{redis.NewClient(&options), env.Source}
+}
+
 func TestSubtleStateInOwnClient(t *testing.T) {
 	t.Parallel()
-	connect := func(env strategies.Env, options redis.Options) aside {
-		options.Addr, options.Dialer, options.MaxRetries = "127.0.0.1:6379", env.Dialer, -1
-		return aside{redis.NewClient(&options), env.Source}
-	}
 	expect(t, func(env strategies.Env) strategies.Strategy {
 		return connect(env, redis.Options{Limiter: new(breaker)})
 	},

@@ -17,13 +17,15 @@ func TestModelsAgreeWithExplore(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = l.close() })
-	untimed, timed := untimedProtocol(2), timedProtocol(3, 1)
+	untimed, slow, timed := untimedProtocol(2), slowProtocol(2), timedProtocol(3, 1)
 	const lease = "-DR=2 -DW=1 -DE=1"
 	for _, c := range []contest{
 		{work: "versioned-lease", file: "lease.pml", defines: lease, flags: lostLock(2, 1, 1), want: model.Holds},
 		{work: "lease", file: "lease.pml", defines: lease + " -DUNGUARDED", flags: "--strategy lease --race lost-lock --readers 2", want: model.Violated},
 		untimed.contest(untimed.sound, "", model.Holds),
 		untimed.contest(untimed.broken, " -DBROKEN", model.Violated),
+		slow.contest(slow.sound, "", model.Holds),
+		slow.contest(slow.broken, " -DBROKEN", model.Violated),
 		timed.contest(timed.sound, "", model.Holds),
 		timed.contest(timed.broken, " -DBROKEN", model.Violated),
 	} {

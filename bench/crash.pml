@@ -7,10 +7,8 @@
  * With -DBROKEN it is the redis-lock strategy, whose followers load when their polls run out, and
  * Spin must report a load too many, if R is at least C+2.
  *
- * Times are milliseconds left. Time waits for every command, and then jumps to the next instant:
- * a poll, a load's deadline, the lock's expiry or the end of the arrival window. Left out, since
- * they cannot change the verdict: the value's TTL and the call deadline, which outlast every call,
- * and the probes, whose loads do not count.
+ * Left out, since they cannot change the verdict: the value's TTL and the call deadline, which outlast
+ * every call, and the probes, whose loads do not count.
  */
 #define WINDOW 7000
 #define LOAD_TIME 50
@@ -24,22 +22,9 @@
 #define PATIENCE 350
 #endif
 
-#define CLOSED -1
-#define MIN(a, b) (a < b -> a : b)
+#include "time.pml"
 
-bool cached; /* Redis */
-byte lock;
-short lockLife;
-
-short window = WINDOW;
-short timer[R];         /* until a reader's poll, or its load's deadline */
-byte working, waiting;  /* the calls that time waits for, and those that wait for time */
 byte loads, crashes;
-
-#define WAIT(ms) timer[_pid] = ms; working--; waiting++
-#define WAKE if :: timer[_pid] > 0 -> timer[_pid] = 0; waiting--; working++ :: else fi
-#define SLEEP WAIT(MIN(POLL, patience)); patience = patience - timer[_pid]
-#define RETURN working--; patience = 0; goto done
 
 /* The instance may crash in place of any step. */
 #define STEP(body) if :: atomic { body } :: atomic { crashes < C -> crashes++; WAKE; RETURN } fi
@@ -73,30 +58,4 @@ done:
   skip
 }
 
-hidden short jump;
-hidden byte i;
-
-active proctype tick() {
-end:
-  do
-  :: d_step {
-       working == 0 && (waiting > 0 || window > 0) ->
-       jump = (window > 0 -> window : WINDOW);
-       if :: lockLife > 0 -> jump = MIN(jump, lockLife) :: else fi;
-       for (i : 0 .. R - 1) {
-         if :: timer[i] > 0 -> jump = MIN(jump, timer[i]) :: else fi
-       }
-       window = (window > 0 -> window - jump : CLOSED);
-       if :: lockLife > 0 -> lockLife = lockLife - jump :: else fi;
-       if :: lockLife == 0 -> lock = 0 :: else fi;
-       for (i : 0 .. R - 1) {
-         if
-         :: timer[i] == jump -> timer[i] = 0; waiting--; working++
-         :: timer[i] > jump -> timer[i] = timer[i] - jump
-         :: else
-         fi
-       }
-       jump = 0
-     }
-  od
-}
+TICK

@@ -23,7 +23,7 @@ type benchmark struct {
 
 var benchmarks = []benchmark{
 	{"spin", "versioned-lease beside Spin's compiled verifier", benchSpin},
-	{"protocols", "two more protocols, one timed, and their broken variants, beside Spin", benchProtocols},
+	{"protocols", "three more protocols, two timed, and their broken variants, beside Spin", benchProtocols},
 	{"reach", "the largest exhaustive searches", benchReach},
 	{"random", "random schedules per second, beside gated goroutines on miniredis", benchRandom},
 	{"scale", "random search with up to 1,000 callers", benchScale},

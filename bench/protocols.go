@@ -29,6 +29,13 @@ func timedProtocol(readers, crashes int) protocol {
 	}
 }
 
+func slowProtocol(readers int) protocol {
+	return protocol{
+		sound: "token-lock", broken: "mutex", size: fmt.Sprintf("R=%d", readers), file: "slow.pml", defines: fmt.Sprintf("-DR=%d", readers),
+		flags: fmt.Sprintf("--race slow-load --readers %d --instances %d --writers 0 --property lock-ownership", readers, readers),
+	}
+}
+
 func (p protocol) contest(strategy, defines string, want model.Verdict) contest {
 	return contest{
 		work: code(strategy) + ", " + p.size, file: p.file, defines: p.defines + defines,
@@ -39,7 +46,9 @@ func (p protocol) contest(strategy, defines string, want model.Verdict) contest 
 func benchProtocols(l *lab, s *sheet) error {
 	var targets []target
 	s.contestTable()
-	for _, p := range []protocol{untimedProtocol(sized(l, 6, 2)), timedProtocol(sized(l, 4, 3), sized(l, 2, 1))} {
+	for _, p := range []protocol{
+		untimedProtocol(sized(l, 6, 2)), slowProtocol(sized(l, 4, 2)), timedProtocol(sized(l, 4, 3), sized(l, 2, 1)),
+	} {
 		spin, ours, err := l.hold(p.contest(p.sound, "", model.Holds), s)
 		if err != nil {
 			return err

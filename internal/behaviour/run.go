@@ -71,8 +71,7 @@ func (t *Trie) run(s *session, inputs []instance.Input, seeds []uint64) (*instan
 		// No two runs share a date, an hour, a second or a fraction of one.
 		req.Shift = time.Duration(t.Runs%10_000+1) * (25*time.Hour + 61*time.Second + 377_777_777)
 	}
-	t.Steps += int64(len(inputs))
-	s.at, s.used = nil, t.Steps
+	s.at, s.used = nil, t.Steps.Add(int64(len(inputs)))
 	out, err := t.Runner.Run(req)
 	if err == nil && out.Ended {
 		for i := range t.live {

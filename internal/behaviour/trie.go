@@ -2,6 +2,7 @@ package behaviour
 
 import (
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"github.com/cachecheck/cachecheck/internal/digest"
@@ -47,7 +48,8 @@ type Trie struct {
 	Rests bool
 	Code  []globals.Root
 	// Runs counts the times that the code was started, and Steps the inputs that it was given.
-	Runs, Steps int64
+	Runs  int64
+	Steps atomic.Int64
 	// Shared says that some call has changed the strategy's memory, or left work to no call.
 	Shared bool
 	// Drew says that some step has drawn random numbers.

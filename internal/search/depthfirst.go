@@ -158,7 +158,7 @@ func (t *thread) expand(f *frame) error {
 	if !fresh {
 		return nil
 	}
-	if t.lastStep > 0 && w.Trie.Steps > t.lastStep {
+	if t.lastStep > 0 && w.Trie.Steps.Load() > t.lastStep {
 		return errLimit
 	}
 	if t.uncounted++; t.uncounted < 256 && !w.Eager {

@@ -29,8 +29,8 @@ func Exhaustive(w *world.World, meter *Meter) (found *Schedule, err error) {
 	case w.Scenario.Untimed:
 		settles(stage{callers: all, threads: meter.Threads})
 	case !w.Eager && (settles(stage{callers: few, steps: 5_000}) ||
-		settles(stage{callers: few, backwards: true, steps: 5_000}) ||
-		settles(stage{callers: all, states: soloStates, steps: 20_000})):
+		errors.Is(err, errLimit) && settles(stage{callers: few, backwards: true, steps: 5_000}) ||
+		settles(stage{callers: all, threads: meter.Threads, states: 100_000, steps: 20_000})):
 	case holdsWithoutTime(w, meter):
 		return nil, nil
 	case settles(stage{callers: all, threads: meter.Threads, hasty: true, states: 1_000_000, steps: 50_000}):
@@ -74,7 +74,7 @@ func (s stage) search(w *world.World, meter *Meter, faults int, whole bool) (*Sc
 func (s stage) depthFirst(w *world.World, meter *Meter) *depthFirst {
 	d := &depthFirst{world: w, meter: meter, threads: s.threads, backwards: s.backwards, maxStates: s.states}
 	if s.steps > 0 {
-		d.lastStep = w.Trie.Steps + s.steps
+		d.lastStep = w.Trie.Steps.Load() + s.steps
 	}
 	return d
 }

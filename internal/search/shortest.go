@@ -67,12 +67,12 @@ func shortest(w *world.World, meter *Meter) *Schedule {
 		moves []model.Move
 		spare []*world.State
 	)
-	lastStep := w.Trie.Steps + maxShortestSteps
+	lastStep := w.Trie.Steps.Load() + maxShortestSteps
 	for queue := []entry{{w.Initial(), nil}}; len(queue) > 0; queue = queue[1:] {
 		e := queue[0]
 		if halt := e.state.Halt; halt != nil && halt.Violation != nil {
 			return &Schedule{e.trail.moves(), e.state}
-		} else if halt != nil || len(seen) > maxShortestStates || w.Trie.Steps > lastStep || meter.Context.Err() != nil {
+		} else if halt != nil || len(seen) > maxShortestStates || w.Trie.Steps.Load() > lastStep || meter.Context.Err() != nil {
 			return nil
 		}
 		var reduced bool

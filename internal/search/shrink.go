@@ -37,11 +37,11 @@ type shrinker struct {
 }
 
 func newShrinker(w *world.World, meter *Meter, found *Schedule) *shrinker {
-	return &shrinker{world: w, meter: meter, initial: w.Initial(), best: found, lastStep: w.Trie.Steps + maxShortestSteps}
+	return &shrinker{world: w, meter: meter, initial: w.Initial(), best: found, lastStep: w.Trie.Steps.Load() + maxShortestSteps}
 }
 
 func (s *shrinker) exhausted() bool {
-	return s.work > maxShrinkMoves || s.world.Trie.Steps > s.lastStep || s.meter.Context.Err() != nil
+	return s.work > maxShrinkMoves || s.world.Trie.Steps.Load() > s.lastStep || s.meter.Context.Err() != nil
 }
 
 // dropEach tries the schedule without each chosen move and those that go with it, last first.

@@ -22,7 +22,7 @@ func (w *World) Grown(states int) {
 	defer w.mu.Unlock()
 	if w.merging && states >= w.reviewAt && (w.Eager || states >= firstReview) {
 		w.reviewAt = 4 * states
-		w.Learned = w.Learned || w.Trie.Steps != w.reviewedAt
+		w.Learned = w.Learned || w.Trie.Steps.Load() != w.reviewedAt
 	}
 }
 
@@ -32,9 +32,9 @@ func (w *World) Review() (changed bool, err error) {
 	changed, w.Learned = w.Learned, false
 	if !w.merging {
 		w.Trie.Separate()
-	} else if w.reviewAt > 0 && w.Trie.Steps != w.reviewedAt {
+	} else if w.reviewAt > 0 && w.Trie.Steps.Load() != w.reviewedAt {
 		changed, err = true, w.Trie.Coarsen()
-		w.reviewedAt = w.Trie.Steps
+		w.reviewedAt = w.Trie.Steps.Load()
 	}
 	return changed, err
 }

@@ -79,6 +79,16 @@ func TestEachCheckKeepsItsOwnFailure(t *testing.T) {
 	}
 }
 
+func TestFailureWithNoStepsIsNotKept(t *testing.T) {
+	t.Chdir(t.TempDir())
+	got := record(t, func(tb testing.TB) {
+		properties.Check(tb, func(strategies.Env) strategies.Strategy { panic("no config") }, cold, properties.Converges())
+	})
+	if saved, _ := filepath.Glob("testdata/cachecheck/*/*.json"); !got.failed || saved != nil {
+		t.Errorf("saved %v, and said: %s", saved, got.said)
+	}
+}
+
 // calls counts what a breakpoint in Get would see.
 var calls int
 

@@ -77,7 +77,7 @@ func Check(t testing.TB, factory strategies.Factory, scenario model.Scenario, na
 			return model.Result{}, err
 		}
 		result, err := engine.Check(t.Context(), subject, scenario, named, engine.Options{Notify: notify})
-		if result.Verdict == model.Violated {
+		if worthSaving(result) {
 			if err := files.WriteTrace(path, result.Trace); err != nil {
 				notes = append(notes, fmt.Sprintf("the failure could not be saved: %v", err))
 			}
@@ -88,15 +88,20 @@ func Check(t testing.TB, factory strategies.Factory, scenario model.Scenario, na
 		t.Log(note)
 	}
 	text := "\n" + report.Result(result, report.Style{})
-	switch result.Verdict {
-	case model.Violated:
+	switch {
+	case worthSaving(result):
 		t.Errorf("%s\nSaved, to run first from now on. Replay it with:\n  go test -run '%s'\n  explore replay %s\n%s",
 			text, rerun.Pattern(t), path, writePage(t, result.Trace, path))
-	case model.Incomplete:
+	case result.Verdict == model.Violated, result.Verdict == model.Incomplete:
 		t.Error(text)
-	case model.Holds, model.Sampled:
+	case result.Verdict != "": // else this is a worker on its way to another check
 		t.Log(text)
 	}
+}
+
+// worthSaving reports whether there is a failure with steps to replay. A factory's panic has none.
+func worthSaving(result model.Result) bool {
+	return result.Verdict == model.Violated && len(result.Trace.Steps) > 0
 }
 
 func outcome(replayed model.Replayed) string {

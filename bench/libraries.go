@@ -15,7 +15,7 @@ import (
 )
 
 func benchLibraries(l *lab, s *sheet) error {
-	cmd := exec.CommandContext(l.ctx, "go", "test", "-json", "-count=1", "-p=1", "-parallel=1", sized(l, "./libraries/...", "./libraries/redislock"))
+	cmd := exec.CommandContext(l.ctx, "go", "test", "-json", "-count=1", "-p=1", "-parallel=1", sized(l, "./libraries/...", "./libraries/redislock"), "-long")
 	cmd.Dir = filepath.Join(l.root, "examples")
 	printed, err := cmd.Output()
 	if err != nil {

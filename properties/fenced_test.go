@@ -31,6 +31,9 @@ func TestFencedGuarantee(t *testing.T) {
 	for _, fault := range survived {
 		for _, s := range fencedSizes(fault) {
 			for _, s.Warm = range []bool{false, true} {
+				if s.Warm && s.Readers > 2 && !*long {
+					continue
+				}
 				s.Faults, s.Search.Memory = oneOf(fault), 12<<30
 				name := fmt.Sprintf("%s/%dr%dw-%di-%v/warm=%t", fault, s.Readers, s.Writers, s.Instances, s.Window, s.Warm)
 				check{strategies.Fenced(), s, fencedGuarantee}.run(t, name, func(t *testing.T, got schedule.Result) {

@@ -81,7 +81,7 @@ func TestModuleFromBugToGuard(t *testing.T) {
 	mentions(t, said, "the saved failure still reproduces")
 	picture, _, _ = strings.Cut(picture, "\n")
 	mentions(t, read(t, picture), "<html", "prices.go")
-	s.run(0, "./shop.test -test.run KnownFlaw")
+	s.run(0, "./shop.test -test.run Ordinary|KnownFlaw")
 
 	s.run(0, "cp", saved, "testdata/stale.json")
 	mentions(t, s.run(1, "./shop.test -test.run Replay$"), "stale.json reproduces")
@@ -107,6 +107,9 @@ func TestModulePatchedRuntime(t *testing.T) {
 }
 
 func TestModuleUnderFlags(t *testing.T) {
+	if !*long {
+		t.Skip("needs -long, since each flag compiles everything again")
+	}
 	t.Parallel()
 	for _, flag := range []string{"-race", "-cover"} {
 		t.Run(flag, func(t *testing.T) {

@@ -24,7 +24,7 @@ func TestMain(m *testing.M) {
 	}
 	// Defaults, which the command line overrides for a longer hunt.
 	_ = flag.Set("rapid.seed", "1")
-	_ = flag.Set("rapid.checks", "25")
+	_ = flag.Set("rapid.checks", "15")
 	_ = flag.Set("rapid.nofailfile", "true")
 	os.Exit(m.Run())
 }

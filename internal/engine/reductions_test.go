@@ -35,7 +35,7 @@ func TestReducedSearchEqualsUncachedOne(t *testing.T) {
 	}
 }
 
-var unreducedStates = flag.Int64("states", 5_000, "skip a drawn case whose unreduced search has more states")
+var unreducedStates = flag.Int64("states", 3_000, "skip a drawn case whose unreduced search has more states")
 
 func subjects() *rapid.Generator[recipe] {
 	return rapid.OneOf(

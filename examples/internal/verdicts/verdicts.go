@@ -13,13 +13,16 @@ import (
 	"github.com/cachecheck/cachecheck/strategies"
 )
 
-var update = flag.Bool("update", false, "save each counterexample under testdata")
+var (
+	update = flag.Bool("update", false, "save each counterexample under testdata")
+	long   = flag.Bool("long", false, "also run the slow checks")
+)
 
 // Verdict is the expected result of one check.
 type Verdict struct {
-	race       schedule.Scenario
-	properties []schedule.Property
-	violated   bool
+	race           schedule.Scenario
+	properties     []schedule.Property
+	violated, slow bool
 }
 
 // Holds expects that no schedule of the race breaks any of the properties.
@@ -30,6 +33,12 @@ func Holds(race schedule.Scenario, properties ...schedule.Property) Verdict {
 // Violated expects a counterexample, which must reproduce on a real Redis.
 func Violated(race schedule.Scenario, property schedule.Property) Verdict {
 	return Verdict{race: race, properties: []schedule.Property{property}, violated: true}
+}
+
+// Slow returns the verdict as one that is checked only under -long.
+func (v Verdict) Slow() Verdict {
+	v.slow = true
+	return v
 }
 
 // OfCache checks each verdict on the cache of a module, in a subtest of its own.
@@ -50,7 +59,9 @@ func run(t *testing.T, module string, factory strategies.Factory, verdicts []Ver
 	t.Run("page", func(t *testing.T) { comparePage(t, module, verdicts) })
 	for _, v := range verdicts {
 		t.Run(v.name(), func(t *testing.T) {
-			t.Parallel()
+			if t.Parallel(); v.slow && !*long {
+				t.Skip("needs -long")
+			}
 			if v.violated {
 				v.expectViolation(t, factory)
 			} else {

@@ -24,7 +24,7 @@ func TestVerdicts(t *testing.T) {
 		verdicts.Violated(verdicts.FailedDelete(), properties.NoStaleAfterWrite()),
 		verdicts.Violated(races.WriterCrash(), properties.Converges()),
 		verdicts.Violated(races.LeaderPause(), properties.MonotonicReads()),
-		verdicts.Holds(verdicts.LocalStampede(), properties.BoundedLoads(1)),
+		verdicts.Holds(verdicts.LocalStampede(), properties.BoundedLoads(1)).Slow(),
 		verdicts.Violated(races.ColdStampede(), properties.BoundedLoads(1)),
 		verdicts.Holds(races.ColdStampede(), properties.BoundedLoads(2)),
 		verdicts.Violated(races.Cancel(), properties.ContainedErrors()),

@@ -10,8 +10,9 @@ MISSING := $(strip $(call missing,redis-server,redis-server) $(call missing,chro
 
 .PHONY: test test-long lint servers
 
+# lint runs go vet.
 test: servers
-	for module in $(MODULES); do go -C $$module test ./... || exit; done
+	for module in $(MODULES); do go -C $$module test -vet=off ./... || exit; done
 
 test-long: servers
 	go test -timeout 1h ./cmd/explore ./properties ./internal/acceptance -long

@@ -90,7 +90,7 @@ func TestStuck(t *testing.T) {
 			}
 		}},
 		"retry past the deadline": {"incomplete: the code spins", func(ctx context.Context, a aside) {
-			for <-ctx.Done(); a.rdb.Get(ctx, "never").Err() != nil; { // site: retry past the deadline
+			for <-ctx.Done(); a.rdb.Get(ctx, "never").Err() != nil; { //nolint:revive // site: retry past the deadline
 			}
 		}},
 	} {

@@ -111,7 +111,7 @@ func (w *World) couldWait(s *State, before pending, next pending, e *behaviour.E
 	}
 	requests := len(e.Returns) == 0 && len(e.Ops) == 1 && w.onlyFlight(s, next.call)
 	// Starts take seats in turn, so they do not commute.
-	if before.quiet > 0 && w.hostOf(s, before.unit-1) == w.hostOf(s, next.unit-1) && !(before.started && next.started) {
+	if before.quiet > 0 && w.hostOf(s, before.unit-1) == w.hostOf(s, next.unit-1) && (!before.started || !next.started) {
 		next.quiet, next.started, next.follower = before.quiet, next.started || before.started, max(next.follower, before.follower)
 		if !requests || next.call < before.call {
 			s.pending.needless = true

@@ -104,7 +104,7 @@ func (w *World) tick(s *State) {
 		}
 	}
 	for u := range int32(len(s.units)) {
-		if node := s.units[u].node; node != nil && !(node.Resting && w.Trie.Relative) {
+		if node := s.units[u].node; node != nil && (!node.Resting || !w.Trie.Relative) {
 			w.elapse(s, u, d)
 		}
 	}

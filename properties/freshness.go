@@ -49,11 +49,16 @@ func NoStaleAfterWrite() schedule.Property {
 		Name: "no-stale-after-write", Advice: staleAdvice, Monotone: true,
 		Observe: func(e schedule.Event, m *schedule.Memory) error {
 			switch {
+			case e.Kind == schedule.Started && e.Role == schedule.Deleter:
+				// An absence that has ended cannot be this call's.
+				if m.Call["earliest"] = e.Current; e.Version < e.Current {
+					m.Call["earliest"]++
+				}
 			case e.Kind == schedule.Stored && e.Role == schedule.Deleter && m.Call["deleted"] == 0:
 				m.Call["deleted"] = e.Current
 			case e.Kind == schedule.Returned && !e.Role.Reads() && e.Err == "":
-				written := cmp.Or(m.Call["deleted"], e.Oldest)
-				if written < 0 { // not stored yet
+				written := cmp.Or(m.Call["deleted"], max(e.Oldest, m.Call["earliest"]))
+				if e.Version < written { // not stored yet
 					written = e.Current + 1
 				}
 				m.Shared[e.Key] = max(m.Shared[e.Key], written)

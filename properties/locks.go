@@ -44,10 +44,12 @@ func MutualExclusion() schedule.Property {
 			switch e.Kind {
 			case schedule.Loading:
 				m.Exercised = true
-				if m.Shared[e.Key]++; m.Shared[e.Key] > 1 {
+				m.Call[e.Key]++
+				if m.Shared[e.Key]++; m.Shared[e.Key] > m.Call[e.Key] {
 					return fmt.Errorf("two calls are inside the critical section of %s at once", e.Key)
 				}
 			case schedule.Loaded:
+				m.Call[e.Key]--
 				m.Shared[e.Key]--
 			}
 			return nil

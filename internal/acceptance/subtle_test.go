@@ -83,10 +83,20 @@ func (w wholeSeconds) Get(ctx context.Context, key string) (string, error) {
 	return w.fill(ctx, key, func() time.Duration { return time.Duration(expires-time.Now().Unix()) * time.Second })
 }
 
+// dividedSeconds does so with the division written out.
+type dividedSeconds struct{ aside }
+
+func (d dividedSeconds) Get(ctx context.Context, key string) (string, error) {
+	seconds := func() time.Duration { return time.Duration(time.Now().UnixNano()) / time.Second }
+	expires := seconds() + 1
+	return d.fill(ctx, key, func() time.Duration { return (expires - seconds()) * time.Second })
+}
+
 func TestSubtleFractionOfASecond(t *testing.T) {
 	t.Parallel()
-	expect(t, func(env strategies.Env) strategies.Strategy { return wholeSeconds{asideOf(env)} },
-		breaks(schedule.Scenario{Readers: 1, Window: 990 * time.Millisecond}, properties.KeysExpire()))
+	crosses := breaks(schedule.Scenario{Readers: 1, Window: 990 * time.Millisecond}, properties.KeysExpire())
+	expect(t, func(env strategies.Env) strategies.Strategy { return wholeSeconds{asideOf(env)} }, crosses)
+	expect(t, func(env strategies.Env) strategies.Strategy { return dividedSeconds{asideOf(env)} }, crosses)
 }
 
 // loserPins keeps a key for ten years if another reader has filled it first.
@@ -209,4 +219,122 @@ func TestSubtleOrderOfValues(t *testing.T) {
 	t.Parallel()
 	expect(t, func(env strategies.Env) strategies.Strategy { return greatestWins{asideOf(env)} },
 		breaks(schedule.Scenario{Writers: 3}, properties.Converges()))
+}
+
+// generation loads again if a write has replaced its marker meanwhile, with an equal one.
+type generation struct {
+	aside
+	current func() *int
+	replace func()
+}
+
+func (g generation) Get(ctx context.Context, key string) (string, error) {
+	for {
+		began := g.current()
+		if row, err := g.db.Load(ctx, key); began == g.current() {
+			return row.Value, err
+		}
+	}
+}
+
+func (g generation) Put(ctx context.Context, key, value string) error {
+	defer g.replace()
+	return g.aside.Put(ctx, key, value)
+}
+
+// broadcast tells loads of a write by closing a channel and making another.
+type broadcast struct {
+	aside
+	written chan struct{}
+}
+
+func (b *broadcast) Get(ctx context.Context, key string) (string, error) {
+	for {
+		written := b.written
+		row, err := b.db.Load(ctx, key)
+		select {
+		case <-written:
+		default:
+			return row.Value, err
+		}
+	}
+}
+
+func (b *broadcast) Put(ctx context.Context, key, value string) error {
+	err := b.aside.Put(ctx, key, value)
+	close(b.written)
+	b.written = make(chan struct{})
+	return err
+}
+
+func TestSubtleReplacementByAnEqual(t *testing.T) {
+	t.Parallel()
+	reloads := breaks(schedule.Scenario{Instances: 1, Readers: 1, Writers: 1}, properties.BoundedLoads(1))
+	expect(t, func(env strategies.Env) strategies.Strategy { return &broadcast{asideOf(env), make(chan struct{})} }, reloads)
+	expect(t, func(env strategies.Env) strategies.Strategy {
+		marker := &new([4]int)[0]
+		return generation{asideOf(env), func() *int { return marker }, func() { marker = &new([4]int)[0] }}
+	}, reloads)
+}
+
+// forgetful drops its map on a write, and cannot answer without one.
+type forgetful struct {
+	aside
+	local map[string]string
+}
+
+func (f *forgetful) Get(ctx context.Context, key string) (string, error) {
+	if f.local == nil {
+		return "", errors.New("not ready")
+	}
+	return f.aside.Get(ctx, key)
+}
+
+func (f *forgetful) Put(ctx context.Context, key, value string) error {
+	f.local = nil
+	return f.aside.Put(ctx, key, value)
+}
+
+func TestSubtleNilMap(t *testing.T) {
+	t.Parallel()
+	expect(t, func(env strategies.Env) strategies.Strategy { return &forgetful{asideOf(env), map[string]string{}} },
+		breaks(cold, properties.Recovers()))
+}
+
+// closesOnError closes its client after a failure, and never makes another.
+type closesOnError struct{ aside }
+
+func (c closesOnError) Get(ctx context.Context, key string) (string, error) {
+	value, err := c.aside.Get(ctx, key)
+	if err != nil {
+		err = errors.Join(err, c.rdb.Close())
+	}
+	return value, err
+}
+
+func TestSubtleClosedClient(t *testing.T) {
+	t.Parallel()
+	expect(t, func(env strategies.Env) strategies.Strategy { return closesOnError{asideOf(env)} },
+		breaks(schedule.Scenario{Readers: 1, Untimed: true, Faults: schedule.Faults{Outage: 1}}, properties.Recovers()))
+}
+
+// pinsWhenLow reads a long TTL only once it has become short.
+type pinsWhenLow struct{ aside }
+
+func (p pinsWhenLow) Get(ctx context.Context, key string) (string, error) {
+	leads := p.rdb.SetNX(ctx, "lease", 1, 35*time.Second).Val()
+	row, err := p.db.Load(ctx, key)
+	if ctx := context.WithoutCancel(ctx); leads {
+		go func() {
+			if time.Sleep(6 * time.Second); p.rdb.PTTL(ctx, "lease").Val() < 29*time.Second {
+				p.rdb.Persist(ctx, "lease")
+			}
+		}()
+	}
+	return row.Value, err
+}
+
+func TestSubtleTTLThatIsReadLate(t *testing.T) {
+	t.Parallel()
+	expect(t, func(env strategies.Env) strategies.Strategy { return pinsWhenLow{asideOf(env)} }, breaks(alone, properties.KeysExpire()))
 }

@@ -22,7 +22,7 @@ func (t *Trie) merge(e *Edge, out *instance.Output, seeds []uint64) error {
 	if slices.ContainsFunc(e.Ops, func(op *Op) bool { return op.ID.Slot == 0 }) {
 		to.rest = nil // resting would restart the numbering of the background's operations
 	}
-	t.Shared = t.Shared || out.Changed || to.rest == nil
+	t.Shared = t.Shared || out.Changed || out.Moved || to.rest == nil
 	switch {
 	case to.rest == nil || out.Opaque:
 	case out.Idle && !out.Changed:

@@ -60,7 +60,7 @@ type Node struct {
 
 	rest   *Node   // the resting node that this one may return to
 	course *course // set unless the strategy's memory has been out of sight since then
-	burst  int32   // inputs since time last moved
+	burst  burst
 	twins  []*Node // the same history, for each member of group
 	group  *Group
 	waiter *waiter

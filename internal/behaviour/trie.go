@@ -36,6 +36,8 @@ type Config struct {
 	Uncached bool
 	// Leaks prepares instances for being closed.
 	Leaks bool
+	// ScriptCache is as in [instance.Request].
+	ScriptCache bool
 }
 
 // Trie is the recorded behaviour of one factory's instances.
@@ -54,6 +56,8 @@ type Trie struct {
 	Shared bool
 	// Drew says that some step has drawn random numbers.
 	Drew bool
+	// FactoryActs says that an instance has made a request or drawn before its first call.
+	FactoryActs atomic.Bool
 
 	nodes    uint32
 	payloads map[instance.Payload]*Payload
@@ -111,9 +115,6 @@ func (t *Trie) Next(n *Node, in Input, seeds []uint64) (*Edge, error) {
 	return e, nil
 }
 
-// maxBurst is how many inputs one call may take while time stands still.
-const maxBurst = 150
-
 func (t *Trie) record(n *Node, in Input, seeds []uint64) (*Edge, error) {
 	out, live, err := t.extend(n, in, seeds)
 	if err != nil {
@@ -130,10 +131,13 @@ func (t *Trie) record(n *Node, in Input, seeds []uint64) (*Edge, error) {
 		to.Calls++
 	}
 	if in.Lag == 0 {
-		to.burst = n.burst + 1
+		to.burst = n.burst.after(out.Ops)
 	}
 	e := &Edge{ID: to.ID, To: to, Abandoned: out.Abandoned, Returns: out.Returns, Note: out.Note, Failure: out.Failure, input: in, Drew: out.Drew}
 	t.Drew = t.Drew || out.Drew
+	if to.Calls == 0 && (out.Drew || len(out.Ops) > 0) {
+		t.FactoryActs.Store(true)
+	}
 	novel := n == t.Origin
 	for _, op := range out.Ops {
 		content := op.Content()
@@ -146,7 +150,7 @@ func (t *Trie) record(n *Node, in Input, seeds []uint64) (*Edge, error) {
 	for _, ret := range out.Returns {
 		novel = t.firstSight(ret.Content()) || novel
 	}
-	if to.burst > maxBurst*max(to.Calls, 1) && len(out.Ops) > 0 {
+	if to.burst.endless(to.Calls) && len(out.Ops) > 0 {
 		e.Failure = &instance.Failure{Kind: instance.Spinning, Text: "the code retries without ever sleeping", Site: out.Ops[0].Site}
 	}
 	if e.Failure != nil {

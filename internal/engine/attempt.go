@@ -49,6 +49,8 @@ type assumptions struct {
 	relative bool
 	// blind: it learns the time from Env.Clock alone, and no call reaches its deadline.
 	blind bool
+	// scriptCache makes the scripts that Redis has a part of the state.
+	scriptCache bool
 	// isolated gives each history its own process, and patched runs it on the patched runtime.
 	isolated, patched bool
 }
@@ -72,6 +74,7 @@ func (a *attempt) assumeTheBest() {
 		Futures:   true,
 		Eager:     a.options.Eager,
 		Split:     true,
+		Ageless:   true,
 		Untime:    !a.options.KeepTime,
 		Defer:     !a.scenario.Search.Random,
 		FarClocks: !a.scenario.Untimed,
@@ -101,6 +104,7 @@ func (a *attempt) close() {
 var (
 	errOpaque  = errors.New("the code may keep state out of sight")
 	errPatched = errors.New("the patched runtime is ready")
+	errScripts = errors.New("the code depends on which scripts Redis has")
 	errChance  = errors.New("another run might find another schedule")
 )
 
@@ -114,6 +118,9 @@ func (a *attempt) Run(req *instance.Request) (*instance.Output, error) {
 		a.shared = capturedState
 		return nil, errOpaque
 	}
+	if err == nil && out.NeedsScriptCache && !req.ScriptCache {
+		return nil, errScripts
+	}
 	return out, err
 }
 
@@ -123,7 +130,7 @@ func (a *attempt) record(ctx context.Context) error {
 	a.pool = worker.NewPool(a.ctx, a.launch, a.isolated)
 	a.trie = behaviour.New(behaviour.Config{
 		Runner: a, Deadline: a.scenario.CallDeadline, Sessions: liveSessions, Leaks: world.Closes(a.scenario),
-		Merge: a.transparent, Relative: a.relative, Audit: true, Uncached: a.options.Uncached,
+		Merge: a.transparent, Relative: a.relative, Audit: true, Uncached: a.options.Uncached, ScriptCache: a.scriptCache,
 	})
 	if a.histories = nil; a.isolated {
 		a.trie.Sessions = liveProcesses
@@ -151,6 +158,7 @@ func (a *attempt) record(ctx context.Context) error {
 	w := world.New(&cold, a.trie, world.Reductions{})
 	defer w.Close()
 	if halt := w.Initial().Halt; halt != nil && halt.Err != nil {
+		a.Ageless = a.Ageless && !diverges(halt.Err) // it has been made on two dates
 		return halt.Err
 	}
 	if a.shared = globals.Stateful(a.trie.Code); !a.trie.Rests || a.shared != "" {
@@ -206,10 +214,15 @@ func endsTheCheck(err error) bool {
 	return errors.Is(err, errBudget) || errors.Is(err, search.ErrMemory) || errors.Is(err, context.Canceled)
 }
 
+func diverges(err error) bool {
+	failure, ok := errors.AsType[*instance.Failure](err)
+	return ok && failure.Kind == instance.Diverged
+}
+
 // retreat drops the assumption that err disproves. It returns an error if there is none to drop.
 func (a *attempt) retreat(ctx context.Context, err error) error {
 	failure, _ := errors.AsType[*instance.Failure](err)
-	diverged := failure != nil && failure.Kind == instance.Diverged
+	diverged := diverges(err)
 	switch {
 	case errors.Is(err, behaviour.ErrSharedMemory):
 		a.Split = false
@@ -219,6 +232,8 @@ func (a *attempt) retreat(ctx context.Context, err error) error {
 		return nil
 	case errors.Is(err, world.ErrMeetDeadline):
 		a.blind = false
+	case errors.Is(err, errScripts):
+		a.scriptCache = true
 	case errors.Is(err, errPatched):
 	case errors.Is(err, errChance):
 		a.threads, a.threaded = 1, false
@@ -226,7 +241,7 @@ func (a *attempt) retreat(ctx context.Context, err error) error {
 	case errors.Is(err, world.ErrReadsClock), diverged && a.relative:
 		a.relative, a.blind = false, false
 	case errors.Is(err, errOpaque), diverged && a.transparent && a.patched:
-		a.transparent, a.relative, a.Split, a.blind = false, false, false, false
+		a.transparent, a.relative, a.Split, a.blind, a.Ageless = false, false, false, false, false
 	case diverged && !a.isolated && !a.transparent:
 		a.isolated = true
 	case failure != nil && !a.patched:

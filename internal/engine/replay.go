@@ -24,11 +24,13 @@ type run struct {
 	moves []model.Move
 }
 
-func newRun(scenario *model.Scenario, bySeat bool, runner instance.Runner) *run {
+// newRun takes its settings from a trace, which needs no steps.
+func newRun(scenario *model.Scenario, like *model.Trace, runner instance.Runner) *run {
 	trie := behaviour.New(behaviour.Config{
-		Runner: runner, Deadline: scenario.CallDeadline, Sessions: min(2*scenario.Instances, liveSessions), Leaks: world.Closes(scenario),
+		Runner: runner, Deadline: scenario.CallDeadline, Sessions: min(2*scenario.Instances, liveSessions),
+		Leaks: world.Closes(scenario), ScriptCache: like.ScriptCache,
 	})
-	r := &run{world: world.New(scenario, trie, world.Reductions{BySeat: bySeat})}
+	r := &run{world: world.New(scenario, trie, world.Reductions{BySeat: like.BySeat})}
 	r.world.Record()
 	r.state = r.world.Initial()
 	return r
@@ -86,9 +88,9 @@ func Replay(ctx context.Context, subject Subject, trace *model.Trace, options Re
 	defer pool.Close()
 	along := func(runner instance.Runner, server model.Server) (model.Replayed, error) {
 		if options.InProcess {
-			return follow(newRun(&scenario, trace.BySeat, eachItsOwn{runner}), subject, trace, server, sameNames)
+			return follow(newRun(&scenario, trace, eachItsOwn{runner}), subject, trace, server, sameNames)
 		}
-		return follow(newRun(&scenario, trace.BySeat, runner), subject, trace, server, sameWords)
+		return follow(newRun(&scenario, trace, runner), subject, trace, server, sameWords)
 	}
 	replayed, err := along(pool, options.Server)
 	if err != nil || !options.InProcess {

@@ -99,7 +99,7 @@ func (a *attempt) pass(w *world.World) error {
 func (a *attempt) confirm(ctx context.Context, found *search.Schedule) error {
 	pool := worker.NewPool(ctx, a.launch, !a.transparent)
 	defer pool.Close()
-	r := newRun(a.scenario, a.BySeat, pool)
+	r := newRun(a.scenario, &model.Trace{BySeat: a.BySeat, ScriptCache: a.scriptCache}, pool)
 	defer r.world.Close()
 	for _, move := range found.Moves {
 		if !r.make(move) {

@@ -40,8 +40,9 @@ func UseOfClock(roots []Root) ClockUse {
 	return NoClock
 }
 
-// roundings are the methods of a time.Time whose results differ by more than a shift in the date.
-var roundings = strings.Fields("Unix UnixMilli UnixMicro Truncate Round Nanosecond Second Minute Hour Day Date Clock Format")
+// roundings are the methods of a time.Time whose results may tell one date from another.
+var roundings = strings.Fields(`Unix UnixMilli UnixMicro UnixNano Truncate Round Format AppendFormat
+	Nanosecond Second Minute Hour Day Weekday YearDay ISOWeek Month Year Date Clock AddDate`)
 
 func roundsTime(root ast.Node) bool {
 	for node := range ast.Preorder(root) {

@@ -25,7 +25,7 @@ func (s *session) collect(in *Input, drew bool) Output {
 	s.numberNewOps()
 	out := s.out
 	s.out = Output{}
-	out.Drew = out.Drew || drew
+	out.Drew, out.NeedsScriptCache = out.Drew || drew, s.scripts.endStep()
 	slices.SortFunc(out.Returns, func(a, b Return) int { return cmp.Compare(a.Slot, b.Slot) })
 	slices.SortFunc(out.Abandoned, func(a, b OpID) int { return cmp.Or(cmp.Compare(a.Slot, b.Slot), cmp.Compare(a.Seq, b.Seq)) })
 	for _, c := range s.conns {
@@ -74,8 +74,10 @@ func (s *session) compareMemory(out *Output) {
 		out.Changed, out.Opaque = true, true
 		return
 	}
+	places := s.host.scanner.Places()
 	after := s.scan()
-	out.Changed, out.Moved, out.Opaque = after != *s.resting, after != s.before, after.Opaque != ""
+	out.Changed, out.Opaque = after != *s.resting, after.Opaque != ""
+	out.Moved = after != s.before || s.host.scanner.Places() != places
 	out.Detached = out.Moved && s.host.scanner.Detached() && s.bubble.Goroutines() > 1
 }
 

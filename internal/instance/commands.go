@@ -1,8 +1,6 @@
 package instance
 
 import (
-	"crypto/sha1"
-	"encoding/hex"
 	"slices"
 	"strings"
 )
@@ -12,13 +10,6 @@ const (
 	replyNoScript = "-NOSCRIPT No matching script. Please use EVAL.\r\n"
 	replyClosed   = "-ERR the check is over\r\n"
 )
-
-// script is one that the instance has sent.
-type script struct {
-	body string
-	// loaded says that the code sent it with SCRIPT LOAD, and so may count on Redis keeping it.
-	loaded bool
-}
 
 // serve works through the queue until a command needs the world.
 func (c *conn) serve() {
@@ -61,8 +52,7 @@ func (c *conn) serveLocally(words []string) bool {
 		c.reply(replyOK)
 	case c.s.closing:
 		c.reply(replyClosed)
-	case strings.HasPrefix(name, "EVALSHA") && len(words) > 1 && c.s.scripts[words[1]].body == "":
-		// The client answers with EVAL. The failed attempt changes nothing in Redis.
+	case !c.s.request.ScriptCache && c.s.scripts.refuses(words):
 		c.reply(replyNoScript)
 	default:
 		return false
@@ -94,32 +84,11 @@ func (c *conn) operation(commands [][]string) Op {
 			c.watch, op.Watch = owner.watches, owner.watches
 		case name == "EXEC", name == "UNWATCH":
 			c.watch = 0
-		case name == "SCRIPT" && subcommand(words, "LOAD") && len(words) == 3:
-			c.s.scripts[sha(words[2])] = script{body: words[2], loaded: true}
+		case name == "SCRIPT":
+			c.s.scripts.manage(words)
 		case strings.HasPrefix(name, "EVAL") && len(words) > 1:
-			op.KeepScript = c.s.resolveScript(words) || op.KeepScript
+			op.KeepScript = c.s.request.ScriptCache || c.s.scripts.resolve(words, len(c.queue) > 1) || op.KeepScript
 		}
 	}
 	return op
-}
-
-// resolveScript turns EVALSHA into EVAL unless the code loaded the script itself, so that Redis's
-// script cache is part of the state only for code that depends on it. It reports whether it did load it.
-func (s *session) resolveScript(words []string) (loaded bool) {
-	if !strings.HasPrefix(words[0], "EVALSHA") {
-		hash := sha(words[1])
-		loaded = s.scripts[hash].loaded
-		s.scripts[hash] = script{body: words[1], loaded: loaded}
-		return loaded
-	}
-	known := s.scripts[words[1]]
-	if known.body != "" && !known.loaded {
-		words[0], words[1] = strings.Replace(words[0], "EVALSHA", "EVAL", 1), known.body
-	}
-	return false
-}
-
-func sha(body string) string {
-	sum := sha1.Sum([]byte(body))
-	return hex.EncodeToString(sum[:])
 }

@@ -125,6 +125,8 @@ type Output struct {
 	Timed, Parked bool
 	// ReadClock says that the code asked Env.Clock for the time.
 	ReadClock bool
+	// NeedsScriptCache says that the code depends on which scripts Redis has.
+	NeedsScriptCache bool
 
 	Ready     bool // the factory has returned
 	Idle      bool // no call, goroutine or timer is left
@@ -190,6 +192,8 @@ type Request struct {
 	Deadline time.Duration // of each call; 0 for none
 	// Scan asks for Output.Changed and Output.Code, and Leaks prepares for a Close.
 	Scan, Leaks bool
+	// ScriptCache leaves every EVALSHA to Redis, and has it keep every script.
+	ScriptCache bool
 	// Repeatable says that running the history once more leaves no trace.
 	Repeatable bool
 }

@@ -42,7 +42,7 @@ type session struct {
 	slots    []*slot
 	conns    []*conn
 	waits    []*wait
-	scripts  map[string]script
+	scripts  scripts
 	database string // the one that SELECT named
 	// usedSelected and usedDefault say which databases commands have gone to.
 	usedSelected, usedDefault bool
@@ -70,7 +70,7 @@ type slot struct {
 }
 
 func newSession(h *Host, b *bubble.Bubble) *session {
-	return &session{host: h, bubble: b, slots: []*slot{{}}, scripts: map[string]script{}}
+	return &session{host: h, bubble: b, slots: []*slot{{}}, scripts: scripts{known: map[string]script{}}}
 }
 
 func (s *session) run(req *Request) *Output {

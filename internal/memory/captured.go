@@ -58,7 +58,7 @@ func (s *Scanner) reference(at unsafe.Pointer) bool {
 		return false
 	}
 	if s.blocks[b.start] == 0 {
-		s.blocks[b.start] = uint64(len(s.blocks) + 1)
+		s.blocks[b.start], s.places = uint64(len(s.blocks)+1), combine(s.places, uint64(uintptr(b.start)))
 		if !slices.Contains(s.skipped, b.start) {
 			s.queue = append(s.queue, b)
 		}

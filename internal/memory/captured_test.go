@@ -52,13 +52,14 @@ func TestWhatHasATypeIsScannedByIt(t *testing.T) {
 	owner := &struct {
 		table map[int]int
 		get   func() int
-	}{}
+	}{table: map[int]int{}}
 	owner.get = func() int { return len(owner.table) }
 	s := NewScanner()
 	before := s.Scan(reflect.ValueOf(owner))
-	owner.table = map[int]int{}
+	owner.table[1] = 1
+	delete(owner.table, 1)
 	if after := s.Scan(reflect.ValueOf(owner)); after != before {
-		t.Errorf("an empty map changed %v to %v", before, after)
+		t.Errorf("an emptied map changed %v to %v", before, after)
 	}
 }
 

@@ -38,6 +38,8 @@ func (s *Scanner) library(p *plan) reader {
 		return s.timer(p)
 	case "sync.Map":
 		return s.syncMap()
+	case "golang.org/x/sync/singleflight.Group":
+		return s.flightGroup(p)
 	case "sync/atomic.Pointer":
 		return s.atomicPointer(t)
 	case "sync.WaitGroup":
@@ -85,6 +87,9 @@ func (s *Scanner) redisClient(client reflect.Value) {
 		if !field(client, shared).IsNil() {
 			s.giveUp("a Redis client with client-side caching or automatic pipelining")
 		}
+	}
+	if closed := field(client, "apClosed"); !closed.IsNil() {
+		s.word(field(closed.Elem(), "v").Uint())
 	}
 	options := field(client, "opt").Elem()
 	if field(options, "PoolSize").Int() < defaultPool || field(options, "MaxActiveConns").Int() > 0 {

@@ -17,9 +17,7 @@ type entry struct {
 func (s *Scanner) builtinMap(p *plan) reader {
 	key, value := s.planFor(p.typ.Key()), s.planFor(p.typ.Elem())
 	return func(at unsafe.Pointer) {
-		if table := *(*unsafe.Pointer)(at); table == nil {
-			s.word(0) // as enter does for a map that it has not met, so that nil equals empty
-		} else if !s.enter(table, 1, key) {
+		if table := *(*unsafe.Pointer)(at); !s.flag(table != nil) || !s.enter(table, 1, key) {
 			return
 		}
 		m := reflect.NewAt(p.typ, at).Elem()
@@ -35,6 +33,16 @@ func (s *Scanner) builtinMap(p *plan) reader {
 		}
 		s.entries(key, value, entries)
 	}
+}
+
+// flightGroup reads a singleflight.Group. It makes its map at first use, which its users cannot tell.
+func (s *Scanner) flightGroup(p *plan) reader {
+	fields := s.byKind(p)
+	return s.inspect(p.typ, func(group reflect.Value) {
+		if s.flag(field(group, "m").Len() > 0) {
+			fields(group.Addr().UnsafePointer())
+		}
+	})
 }
 
 func (s *Scanner) syncMap() reader {

@@ -41,6 +41,7 @@ type Scanner struct {
 
 	last     map[object]uint64 // what the last scan saw
 	detached bool
+	places   uint64
 
 	// For the variables that closures capture.
 	closures  []unsafe.Pointer
@@ -84,7 +85,7 @@ func NewScanner(leaves ...reflect.Type) *Scanner {
 // Scan fingerprints root. Every goroutine that can reach the same memory must be blocked, as after
 // synctest.Wait. The Sum of an opaque Print is 0.
 func (s *Scanner) Scan(root reflect.Value) Print {
-	s.progress, s.objects = progress{}, 0
+	s.progress, s.objects, s.places = progress{}, 0, 0
 	if root.Kind() == reflect.Interface {
 		root = root.Elem()
 	}
@@ -109,6 +110,10 @@ func (s *Scanner) Scan(root reflect.Value) Print {
 
 // Detached reports whether the last scan missed an object that the one before it met.
 func (s *Scanner) Detached() bool { return s.detached }
+
+// Places hashes the addresses of the objects in the last scan. It tells an object from an equal one
+// that has replaced it, as code that holds the first can.
+func (s *Scanner) Places() uint64 { return s.places }
 
 // Code returns the named types and the functions met in all scans so far, in the order met. It
 // leaves out those that only a closure's variables hold.
@@ -179,6 +184,7 @@ func (s *Scanner) overlaps() {
 	var total uint64
 	var outer visit // of the objects so far, the one that ends last
 	for _, v := range s.visited {
+		s.places = combine(combine(s.places, v.position), uint64(v.address))
 		if v.address < outer.address+outer.size {
 			total += combine(combine(combine(0, outer.position), v.position), uint64(v.address-outer.address))
 		}

@@ -126,6 +126,8 @@ func TestChangesAreSeen(t *testing.T) {
 		"copied subslice":  func(_ *testing.T, s *subject) { s.window = []byte{0} },
 		"alias":            func(_ *testing.T, s *subject) { s.left.next = s.right },
 		"map entry":        func(_ *testing.T, s *subject) { s.table = map[string]*node{"": nil} },
+		"empty map":        func(_ *testing.T, s *subject) { s.table = map[string]*node{} },
+		"closed client":    func(_ *testing.T, s *subject) { _ = s.client.Close() },
 		"shared empty map": func(_ *testing.T, s *subject) { s.table = map[string]*node{}; s.other = s.table },
 		"dynamic type":     func(_ *testing.T, s *subject) { s.boxed = uint32(1) },
 		"atomic pointer":   func(_ *testing.T, s *subject) { s.pointer.Store(s.left) },
@@ -166,7 +168,6 @@ func TestChangesAreSeen(t *testing.T) {
 func TestHistoryIsNotSeen(t *testing.T) {
 	for name, change := range map[string]func(*testing.T, *subject){
 		"nothing":     func(*testing.T, *subject) {},
-		"empty map":   func(_ *testing.T, s *subject) { s.table = map[string]*node{} },
 		"sync.Map":    func(_ *testing.T, s *subject) { s.shared.Store(1, 2); s.shared.Delete(1) },
 		"wait group":  func(_ *testing.T, s *subject) { s.wg.Go(func() {}); s.wg.Wait() },
 		"ring offset": func(_ *testing.T, s *subject) { s.queue <- <-s.queue },

@@ -19,8 +19,11 @@ type Trace struct {
 	Patched bool `json:"patched,omitempty"`
 	// BySeat says that a caller's random draws follow from its instance and its turn there, and not
 	// from its number.
-	BySeat bool   `json:"bySeat,omitempty"`
-	Steps  []Step `json:"steps"`
+	BySeat bool `json:"bySeat,omitempty"`
+	// ScriptCache says that the code depends on which scripts Redis has, so each EVALSHA is a step.
+	ScriptCache bool `json:"scriptCache,omitempty"`
+
+	Steps []Step `json:"steps"`
 }
 
 // Move is one choice of the scheduler.

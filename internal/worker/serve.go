@@ -81,6 +81,7 @@ func ServeTest(factory strategies.Factory, test unsafe.Pointer) {
 	scanner := memory.NewScanner()
 	scanner.Skip(test)
 	atFirst := scanner.ScanFunc(reflect.ValueOf(factory))
+	places := scanner.Places()
 
 	signal.Ignore(os.Interrupt) // the parent decides when to stop
 	redis.SetLogger(silence{})
@@ -118,7 +119,7 @@ func ServeTest(factory strategies.Factory, test unsafe.Pointer) {
 			out = &instance.Output{Failure: &instance.Failure{Kind: instance.Unsupported, Text: err.Error()}}
 		}
 		out.Ended = host.Leaks > maxLeaks
-		out.Shared = atFirst.Opaque != "" || scanner.Scan(reflect.ValueOf(factory)) != atFirst
+		out.Shared = atFirst.Opaque != "" || scanner.Scan(reflect.ValueOf(factory)) != atFirst || scanner.Places() != places
 		send(out)
 		if n%lookEvery == 0 {
 			collectIfDue()

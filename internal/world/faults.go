@@ -65,11 +65,16 @@ func (w *World) instanceFaults(s *State, i int32, lazy bool, moves []model.Move)
 	if busy && pauses > 0 && (!lazy || w.othersHoldingTime(s, i) < pauses) {
 		moves = append(moves, model.Move{Kind: model.PauseBegins, Instance: int(i + 1)})
 	}
-	// An idle instance may still lose what its calls have left in memory.
-	if w.left(s, model.Crash) > 0 && (busy || !w.Split && !s.units[i].node.Resting && s.units[i].node.Calls > 0) {
+	if w.left(s, model.Crash) > 0 && (busy || w.restartShows(s, i)) {
 		moves = append(moves, model.Move{Kind: model.CrashStrikes, Instance: int(i + 1)})
 	}
 	return moves
+}
+
+// restartShows reports whether an idle instance may differ from one that replaces it: by what its
+// calls have left in memory, or by what the factory does.
+func (w *World) restartShows(s *State, i int32) bool {
+	return !w.Ageless || w.Trie.FactoryActs.Load() || !w.Split && !s.units[i].node.Resting && s.units[i].node.Calls > 0
 }
 
 // othersHoldingTime counts the instances other than i that time is waiting for.
@@ -91,8 +96,9 @@ func (w *World) othersHoldingTime(s *State, i int32) int {
 	return len(holders)
 }
 
+// cancelMove appends the end of a caller's context. Work that outlives the call may still use it.
 func (w *World) cancelMove(s *State, number int32, moves []model.Move) []model.Move {
-	if c := &s.calls[number-1]; c.status == running && !c.cancelled && !s.instances[c.instance].paused {
+	if c := &s.calls[number-1]; c.status != absent && c.seat != 0 && !c.cancelled && !s.instances[c.instance].paused {
 		moves = append(moves, model.Move{Kind: model.CancelCall, Instance: int(c.instance + 1), Call: int(number)})
 	}
 	return moves

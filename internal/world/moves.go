@@ -49,11 +49,10 @@ func (w *World) callingMoves(s *State, held bool, moves []model.Move) []model.Mo
 		moves = w.startMoves(s, moves, nil)
 	}
 	moves, ailing, overdue := w.healingMoves(s, moves)
-	// Time moves while anything may still happen: a call, an arrival, a fault, a fault that would hit
-	// the work that a call left behind, or an alarm that probes could follow.
+	// Time moves while anything may still happen: a call, an arrival, a fault, an alarm that probes
+	// could follow, or background work that a fault could meet.
 	if !held && !overdue && (!w.Hasty || s.now == s.opened) && (s.running > 0 || s.horizon > 0 || ailing ||
-		len(s.alarms) > 0 && !w.Scenario.NoProbe ||
-		w.anyLeft(s) && s.quiet < w.Scenario.FaultLimit && w.lingers(s)) {
+		len(s.alarms) > 0 && !w.Scenario.NoProbe || w.faultAwaitsWork(s)) {
 		moves = append(moves, model.Move{Kind: model.Tick})
 	}
 	if s.running == 0 && !ailing && len(s.late) == 0 && s.replica.Content == nil && !w.Scenario.NoProbe {

@@ -90,7 +90,7 @@ func (w *World) unitFaults(s *State, u int32, moves []model.Move) []model.Move {
 	}
 	moves = w.instanceFaults(s, w.hostOf(s, u), false, moves)
 	for number := int32(1); w.left(s, model.Cancel) > 0 && int(number) <= len(s.calls); number++ {
-		if s.calls[number-1].status == running && w.unitOfCall(s, number) == u {
+		if s.calls[number-1].status != absent && w.unitOfCall(s, number) == u {
 			moves = w.cancelMove(s, number, moves)
 		}
 	}

@@ -32,7 +32,7 @@ func (w *World) Steps() []model.Step { return w.recorder.steps }
 
 // Trace returns the recorded schedule, which ended in s.
 func (w *World) Trace(s *State) *model.Trace {
-	t := &model.Trace{Scenario: *w.Scenario, BySeat: w.BySeat, Steps: w.recorder.steps}
+	t := &model.Trace{Scenario: *w.Scenario, BySeat: w.BySeat, ScriptCache: w.Trie.ScriptCache, Steps: w.recorder.steps}
 	switch {
 	case s.Halt == nil:
 	case s.Halt.Violation != nil:

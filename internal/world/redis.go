@@ -78,6 +78,9 @@ func (w *World) newEffect(s *State, req keyspace.Request) *effect {
 		e.messages = append(e.messages, w.Trie.Intern(instance.Payload{Kind: instance.Message, Key: m.Channel, Data: m.Payload}))
 		e.leaks = e.leaks || len(w.Trie.Tokens(m.Channel+m.Payload)) > 0
 	}
+	if e.ReadsTTL && !w.readsTTL {
+		w.readsTTL, w.Learned = true, w.Learned || w.FarClocks
+	}
 	for i, entry := range s.redis.Entries {
 		if e.ReadsTTL && !w.readsFarTTL && s.redis.Life[i] > farTTL && (e.Scanned || slices.Contains(e.Touched, entry.Key)) {
 			w.readsFarTTL, w.Learned = true, w.Learned || w.FarClocks

@@ -59,5 +59,6 @@ func (w *World) Join(fork *World) {
 			w.markPotent(uint32(class))
 		}
 	}
-	w.Read, w.Learned, w.readsFarTTL = w.Read || fork.Read, w.Learned || fork.Learned, w.readsFarTTL || fork.readsFarTTL
+	w.Read, w.Learned = w.Read || fork.Read, w.Learned || fork.Learned
+	w.readsTTL, w.readsFarTTL = w.readsTTL || fork.readsTTL, w.readsFarTTL || fork.readsFarTTL
 }

@@ -15,7 +15,7 @@ const (
 // Slack says for how long the clocks that a coarse hash leaves out cannot matter. Two states with
 // the same coarse hash have the same future, if that future stays within the slack of both.
 type Slack struct {
-	// Keys is the time until a far TTL ends.
+	// Keys is the time until a far TTL ends, or is near enough to be read.
 	Keys time.Duration
 	// Calls is the time until a deadline or alarm of a call, which matters only while it is Busy.
 	Calls time.Duration
@@ -32,6 +32,9 @@ func (w *World) Slack(s *State) Slack {
 				slack.Keys = min(slack.Keys, life)
 			}
 		}
+	}
+	if w.readsTTL && slack.Keys != endless {
+		slack.Keys -= farTTL
 	}
 	for i := range s.units {
 		if un := &s.units[i]; w.Trie.Blind && un.node != nil && !un.node.Resting {

@@ -76,7 +76,7 @@ func (s *State) rings(a *alarm) bool {
 func (w *World) tick(s *State) {
 	d := w.nextInstant(s)
 	s.now += d
-	if s.running == 0 && (w.lingers(s) || !w.allReady(s)) {
+	if s.running == 0 && (w.lingers(s) || !w.allReady(s) || w.faultToCome(s) && hasTimers(s)) {
 		s.quiet += d
 	}
 	s.horizon = max(s.horizon-d, never)
@@ -214,11 +214,6 @@ func (w *World) endSettling(s *State) {
 	if w.recorder != nil {
 		w.recorder.atSettling = w.snapshot(s).Keys
 	}
-}
-
-// lingers reports whether a call that has returned left something running.
-func (w *World) lingers(s *State) bool {
-	return slices.ContainsFunc(s.units, func(un unit) bool { return un.node != nil && un.node.Lingering })
 }
 
 func (w *World) ready(s *State, i int32) bool { return w.Split || s.units[i].node.Ready }

@@ -24,7 +24,7 @@ func (w *World) Timeless() *World {
 	if !w.Untime || !w.Split || !w.Order || !w.Trie.Blind || f != untimed || sc.WithholdLoad {
 		return nil
 	}
-	t := New(sc, w.Trie, Reductions{Split: true, Order: true})
+	t := New(sc, w.Trie, Reductions{Split: true, Order: true, Ageless: w.Ageless})
 	w.reviewedAt = 0 // New has undone the classes
 	t.MaxFaults -= f.Pause
 	t.budgets[model.Pause], t.loops = 0, &loops{byNode: map[loopKey]*loop{}}

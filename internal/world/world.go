@@ -40,6 +40,9 @@ type Reductions struct {
 	FarClocks bool
 	// Untime lets a search try the timeless world first. See [World.Timeless].
 	Untime bool
+	// Ageless assumes that the factory does not note the time, so that an instance which is as new
+	// need not crash.
+	Ageless bool
 	// BySeat seeds a caller's draws by its instance and its turn there, not by its number. Readers
 	// that share an instance are then alike, even if they draw. It cannot go with Split.
 	BySeat bool
@@ -71,11 +74,12 @@ type World struct {
 	silence
 	budgets [model.NumFaults]uint8
 	closes  bool
-	// readsFarTTL says that some command has read a TTL that Slack would leave out.
-	readsFarTTL bool
-	signals     [instance.Inspect + 1]*behaviour.Payload // the inputs that carry nothing
-	recorder    *recorder
-	loops       *loops // set in a timeless world
+	// readsTTL says that some command has read a TTL, and readsFarTTL one that Slack would leave out.
+	readsTTL, readsFarTTL bool
+
+	signals  [instance.Inspect + 1]*behaviour.Payload // the inputs that carry nothing
+	recorder *recorder
+	loops    *loops // set in a timeless world
 }
 
 // New returns the world of a completed scenario. It must be closed.

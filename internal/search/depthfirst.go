@@ -23,7 +23,7 @@ type depthFirst struct {
 	meter   *Meter
 	threads int
 	// backwards tries faults and the passing of time before other moves.
-	backwards bool
+	backwards, outlines bool
 	// Unless they are 0, the search gives up at so many states, or at this step of the real code.
 	maxStates, lastStep int64
 
@@ -55,7 +55,7 @@ func (d *depthFirst) pass() (*Schedule, error) {
 	d.helpers, d.seen.locking = nil, false
 	d.states.Store(0)
 	d.over.Store(false)
-	first := &thread{depthFirst: d, tracker: tracker{world: d.world, seen: d.seen, own: 1}}
+	first := &thread{depthFirst: d, tracker: tracker{world: d.world, seen: d.seen, own: 1, outlines: d.outlines}}
 	first.search()
 	d.running.Wait()
 	for _, t := range append(d.helpers, first) {

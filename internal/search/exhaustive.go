@@ -9,9 +9,9 @@ import (
 // stage is one search within a scenario's bounds. It gives up at so many states, or so many more
 // steps of the real code, unless they are 0.
 type stage struct {
-	callers, threads int
-	hasty, backwards bool
-	states, steps    int64
+	callers, threads           int
+	hasty, backwards, outlines bool
+	states, steps              int64
 }
 
 // Exhaustive covers every schedule, and returns the first that halts; or nil. A search of them all
@@ -20,11 +20,13 @@ type stage struct {
 func Exhaustive(w *world.World, meter *Meter) (found *Schedule, err error) {
 	faults, all, few := w.MaxFaults, w.MaxCallers, min(w.MaxCallers, world.FewCallers)
 	settles := func(s stage) bool {
-		whole := s.callers == all && !s.hasty
+		whole := s.callers == all && !s.hasty && !s.outlines
 		found, err = s.search(w, meter, faults, whole)
 		return !errors.Is(err, errLimit) && (found != nil || err != nil || whole)
 	}
 	switch {
+	case !w.Scenario.Untimed && (settles(stage{callers: few, hasty: true, steps: 1_500}) ||
+		settles(stage{callers: all, outlines: true, states: 20_000, steps: 3_000})):
 	case settles(stage{callers: few, hasty: true}):
 	case w.Scenario.Untimed:
 		settles(stage{callers: all, threads: meter.Threads})
@@ -72,7 +74,7 @@ func (s stage) search(w *world.World, meter *Meter, faults int, whole bool) (*Sc
 }
 
 func (s stage) depthFirst(w *world.World, meter *Meter) *depthFirst {
-	d := &depthFirst{world: w, meter: meter, threads: s.threads, backwards: s.backwards, maxStates: s.states}
+	d := &depthFirst{world: w, meter: meter, threads: s.threads, backwards: s.backwards, outlines: s.outlines, maxStates: s.states}
 	if s.steps > 0 {
 		d.lastStep = w.Trie.Steps.Load() + s.steps
 	}

@@ -36,7 +36,9 @@ type tracker struct {
 	world *world.World
 	seen  *visited
 	own   marks
-	open  []openState // on the path, with their futures still being searched
+	// outlines treats states with the same outline as one.
+	outlines bool
+	open     []openState // on the path, with their futures still being searched
 }
 
 type openState struct {
@@ -49,6 +51,10 @@ type openState struct {
 // enter reports whether this thread must search a state, and whether it is the first to. If it
 // must, the state stays open until leave.
 func (t *tracker) enter(s *world.State) (entered, fresh bool) {
+	if t.outlines {
+		fresh = t.seen.mark(t.world.Outline(s), finished, unknownReach).marks == 0
+		return fresh, fresh
+	}
 	o := openState{coarse: t.world.FarClocks, now: s.Now(), end: s.Now(), busy: s.Now()}
 	if o.hash = t.world.Hash(s, o.coarse); o.coarse {
 		o.slack = t.world.Slack(s)

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/cachecheck/cachecheck/internal/digest"
@@ -8,25 +9,29 @@ import (
 	"github.com/cachecheck/cachecheck/internal/world"
 )
 
-// The shrinker's limits count work, not time, so that its result is the same on every machine.
+// What each way to a smaller counterexample may cost. Limits count work, not time, so that the
+// result is the same on every machine.
 const (
-	maxFewerStates    = 100_000
-	maxFewerSteps     = 20_000 // of the real code
-	maxShortestStates = 30_000
-	maxShortestSteps  = 30_000
+	maxFewerStates, maxFewerSteps       = 50_000, 2_000
+	maxShortestStates, maxShortestSteps = 30_000, 2_500
 )
 
 // Minimise takes what [Exhaustive] found, and returns the violating schedule with the fewest
-// faults, then callers, then moves. Past its limits, it settles for a local minimum.
+// faults, then callers, then moves. Past its limits, it tries outlines, and settles for a local minimum.
 func Minimise(w *world.World, meter *Meter, found *Schedule) *Schedule {
+	ways := []stage{{states: maxFewerStates, steps: maxFewerSteps}, {outlines: true, states: maxFewerStates, steps: maxFewerSteps}}
 	within := func(faults, callers int) bool {
 		w.MaxFaults, w.MaxCallers = faults, callers
-		fewer, err := stage{states: maxFewerStates, steps: maxFewerSteps}.depthFirst(w, meter).run()
-		if err != nil || fewer == nil || fewer.End.Halt.Violation == nil {
-			return false
+		for ; len(ways) > 0; ways = ways[1:] {
+			fewer, err := ways[0].depthFirst(w, meter).run()
+			if err == nil && fewer != nil && fewer.End.Halt.Violation != nil {
+				found = fewer
+				return true
+			} else if !errors.Is(err, errLimit) {
+				break
+			}
 		}
-		found = fewer
-		return true
+		return false
 	}
 	for faults := meter.Covered + 1; faults < int(found.End.Faults) && !within(faults, w.Scenario.Callers()); {
 		faults++
@@ -35,8 +40,11 @@ func Minimise(w *world.World, meter *Meter, found *Schedule) *Schedule {
 		callers++
 	}
 	w.MaxFaults, w.MaxCallers = int(found.End.Faults), max(int(found.End.Callers), 1)
-	if short := shortest(w, meter); short != nil {
+	if short := shortest(w, meter, func(s *world.State) digest.Sum { return w.Hash(s, w.FarClocks) }); short != nil {
 		return tidied(w, meter, short)
+	}
+	if short := shortest(w, meter, w.Outline); short != nil && len(short.Moves) < len(found.Moves) {
+		found = short
 	}
 	return Shrink(w, meter, found)
 }
@@ -57,7 +65,7 @@ func (t *trail) moves() []model.Move {
 }
 
 // shortest searches breadth first for a violation. It returns nil if it gives up.
-func shortest(w *world.World, meter *Meter) *Schedule {
+func shortest(w *world.World, meter *Meter, identify func(*world.State) digest.Sum) *Schedule {
 	type entry struct {
 		state *world.State
 		trail *trail
@@ -77,7 +85,7 @@ func shortest(w *world.World, meter *Meter) *Schedule {
 		}
 		var reduced bool
 		if moves, reduced = w.Reduce(e.state, moves[:0]); !reduced {
-			if hash := w.Hash(e.state, w.FarClocks); !seen[hash] {
+			if hash := identify(e.state); !seen[hash] {
 				seen[hash], moves = true, w.UnlikeMoves(e.state, moves)
 			}
 		}

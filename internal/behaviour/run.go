@@ -61,7 +61,8 @@ func (t *Trie) repeat(n *Node, seeds []uint64) error {
 
 func (t *Trie) run(s *session, inputs []instance.Input, seeds []uint64) (*instance.Output, error) {
 	req := &instance.Request{Session: s.id, Inputs: inputs, Seeds: seeds, Deadline: t.Deadline, Scan: t.Merge, Leaks: t.Leaks, ScriptCache: t.ScriptCache}
-	if t.Blind {
+	// Only a trace, an error and the loops of a call that is alone need sites.
+	if req.First, req.NoSites = t.Runs == 0, t.Merge && t.Shared; t.Blind {
 		req.Deadline = 0
 	}
 	if inputs[0].Kind == instance.Boot {

@@ -15,8 +15,6 @@ import (
 //go:embed page.html
 var source string
 
-var page = template.Must(template.New("page").Parse(source))
-
 // view is what the template draws. Every length is a percentage of its chart.
 type view struct {
 	Report  burstplan.Report
@@ -52,7 +50,7 @@ type column struct {
 func Write(path string, report burstplan.Report) error {
 	var html bytes.Buffer
 	v := view{Report: report, Groups: groups(report.Runs), Spreads: histograms(report.Spread), Keys: burstplan.SpreadKeys}
-	if err := page.Execute(&html, v); err != nil {
+	if err := template.Must(template.New("page").Parse(source)).Execute(&html, v); err != nil {
 		return err
 	}
 	return files.Write(path, html.Bytes())

@@ -34,6 +34,9 @@ type attempt struct {
 	// histories is set while such instances do share a process.
 	histories *histories
 
+	// clean says that the code has left nothing in its worker, which another search can then use.
+	clean bool
+
 	pool    *worker.Pool
 	trie    *behaviour.Trie
 	ctx     context.Context // ends with the budget
@@ -85,6 +88,9 @@ func (a *attempt) assumeTheBest() {
 
 func (a *attempt) forget() {
 	if a.trie != nil {
+		if a.clean {
+			a.options.Shelf.Keep(a.pool)
+		}
 		a.pool.Close()
 		a.cancel()
 		a.result.Executions += a.trie.Runs
@@ -127,7 +133,12 @@ func (a *attempt) Run(req *instance.Request) (*instance.Output, error) {
 // record starts a worker and an empty trie, and looks at a first instance.
 func (a *attempt) record(ctx context.Context) error {
 	a.ctx, a.cancel = context.WithDeadlineCause(ctx, a.deadline, errBudget)
-	a.pool = worker.NewPool(a.ctx, a.launch, a.isolated)
+	if a.transparent {
+		a.pool = a.options.Shelf.Pool(a.ctx, a.launch)
+	} else {
+		a.pool = worker.NewPool(a.ctx, a.launch, a.isolated)
+	}
+	a.clean = false
 	a.trie = behaviour.New(behaviour.Config{
 		Runner: a, Deadline: a.scenario.CallDeadline, Sessions: liveSessions, Leaks: world.Closes(a.scenario),
 		Merge: a.transparent, Relative: a.relative, Audit: true, Uncached: a.options.Uncached, ScriptCache: a.scriptCache,
@@ -165,6 +176,7 @@ func (a *attempt) record(ctx context.Context) error {
 		return errOpaque
 	}
 	a.Split = a.Split && !a.trie.Drew
+	a.clean = !a.patched // whose executable goes with the attempt
 	use := globals.UseOfClock(slices.Concat(code, a.trie.Code))
 	if use == globals.Dates && a.relative {
 		return world.ErrReadsClock
@@ -192,7 +204,11 @@ func (a *attempt) search(ctx context.Context) error {
 	}
 	found, err := find(w, meter)
 	if a.threaded = a.threaded || meter.Threaded; a.threaded && found != nil && err == nil {
-		return errChance
+		// One thread may not get as far within the budget, and then this one has to do.
+		if found.End.Halt.Violation != nil && (a.options.Eager || time.Since(a.began) > time.Second) {
+			err = a.confirm(ctx, shrink(w, meter, found))
+		}
+		return cmp.Or(err, errChance)
 	}
 	if a.result.Covered = ""; err != nil && !endsTheCheck(err) {
 		return err
@@ -223,6 +239,7 @@ func diverges(err error) bool {
 func (a *attempt) retreat(ctx context.Context, err error) error {
 	failure, _ := errors.AsType[*instance.Failure](err)
 	diverged := diverges(err)
+	a.clean = a.clean && failure == nil && a.shared == ""
 	switch {
 	case errors.Is(err, behaviour.ErrSharedMemory):
 		a.Split = false

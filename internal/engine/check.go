@@ -30,6 +30,8 @@ type Options struct {
 	Notify func(string)
 	// Threads is how many may search at once, or 0 for one on each core. It changes no result.
 	Threads int
+	// Shelf, if set, lets checks pass their workers on to each other.
+	Shelf *worker.Shelf
 	// Unreduced searches every order of every move, on each instance's whole history. Uncached also
 	// runs the code and the Redis model afresh for each. Both are for testing the reductions.
 	Unreduced, Uncached bool
@@ -47,6 +49,10 @@ func Check(ctx context.Context, subject Subject, scenario model.Scenario, named 
 	scenario, err := prepare(scenario, named)
 	if err != nil {
 		return model.Result{}, err
+	}
+	if options.Shelf == nil {
+		options.Shelf = new(worker.Shelf)
+		defer options.Shelf.Close()
 	}
 	c := &check{subject: subject, options: options, named: len(named) > 0, began: time.Now()}
 	c.result.Scenario, c.deadline = scenario, c.began.Add(scenario.Search.Budget)
@@ -122,7 +128,9 @@ func (c *check) run(ctx context.Context, scenario *model.Scenario) {
 			if err == nil {
 				continue
 			}
-			c.incomplete(a.explain(err))
+			if c.result.Verdict != model.Violated {
+				c.incomplete(a.explain(err))
+			}
 		}
 		return
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -49,6 +50,30 @@ func TestThreadsChangeNoTrace(t *testing.T) {
 				t.Errorf("%s: one thread gave\n%s\nand %d gave\n%s", strategy, alone, threads, got)
 			}
 		}
+	}
+}
+
+func TestViolationThatThreadsFoundSurvivesAnInterruption(t *testing.T) {
+	t.Parallel()
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	stale := properties.NoStaleAfterWrite()
+	var violated atomic.Bool
+	watched := stale
+	watched.Observe = func(e model.Event, m *model.Memory) error {
+		err := stale.Observe(e, m)
+		violated.Store(violated.Load() || err != nil)
+		return err
+	}
+	// The first report after a violation that counts one state is from the search on one thread.
+	options := engine.Options{Eager: true, Threads: 2, Progress: func(p model.Progress) {
+		if violated.Load() && p.States == 1 {
+			interrupt()
+		}
+	}}
+	got, err := engine.Check(ctx, recipe{Strategy: "lease"}.subject(), races.LostLock(), []model.Property{watched}, options)
+	if err != nil || ctx.Err() == nil || got.Verdict != model.Violated || got.Trace == nil {
+		t.Errorf("got %s %s, %v; interrupted: %v", got.Verdict, got.Reason, err, ctx.Err() != nil)
 	}
 }
 

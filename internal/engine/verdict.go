@@ -52,6 +52,9 @@ const sampledHistories = 64
 
 // pass gives the verdict of a search that found nothing, unless it tested nothing.
 func (a *attempt) pass(w *world.World) error {
+	if a.result.Verdict == model.Violated {
+		return nil // a confirmed schedule outweighs any search
+	}
 	if a.histories != nil {
 		limit := math.MaxInt
 		if a.scenario.Search.Random {

@@ -13,14 +13,7 @@ const (
 
 // serve works through the queue until a command needs the world.
 func (c *conn) serve() {
-	for c.waiting == nil && len(c.queue) > 0 {
-		for _, words := range c.queue {
-			words[0] = strings.ToUpper(words[0])
-		}
-		if c.serveLocally(c.queue[0]) {
-			c.queue = c.queue[1:]
-			continue
-		}
+	if c.skipLocal(); c.waiting == nil && len(c.queue) > 0 {
 		n := 1
 		if c.queue[0][0] == "MULTI" {
 			n = max(1, 1+slices.IndexFunc(c.queue, func(words []string) bool { return words[0] == "EXEC" }))
@@ -28,6 +21,13 @@ func (c *conn) serve() {
 		c.waiting = &wait{op: c.operation(c.queue[:n:n]), conn: c}
 		c.queue = c.queue[n:]
 		c.s.await(c.waiting, c.from)
+	}
+}
+
+// skipLocal answers the commands at the head of the queue that are no steps.
+func (c *conn) skipLocal() {
+	for c.waiting == nil && len(c.queue) > 0 && c.serveLocally(c.queue[0]) {
+		c.queue = c.queue[1:]
 	}
 }
 

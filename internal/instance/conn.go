@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cachecheck/cachecheck/internal/keyspace"
@@ -63,11 +64,14 @@ func (c *conn) Write(b []byte) (int, error) {
 			c.s.failLocked(Unsupported, "the code sent Redis something that is not a command", callSite())
 			return 0, resp.ErrMalformed
 		}
-		c.partial = rest
-		c.queue = append(c.queue, command.Words())
+		words := command.Words()
+		words[0] = strings.ToUpper(words[0])
+		c.partial, c.queue = rest, append(c.queue, words)
 	}
-	c.from = c.s.caller()
-	c.serve()
+	if c.skipLocal(); len(c.queue) > 0 {
+		c.from = c.s.caller()
+		c.serve()
+	}
 	return len(b), nil
 }
 

@@ -45,6 +45,9 @@ func (h *Host) Run(req *Request) (*Output, error) {
 	if err := bubble.Verify(); err != nil {
 		return nil, err
 	}
+	if req.First {
+		h.scanner, h.scanned = nil, nil
+	}
 	if req.Inputs[0].Kind == Boot {
 		h.End(req.Session)
 		h.begin(req.Session)
@@ -73,6 +76,7 @@ func (h *Host) begin(id int) {
 	go func() {
 		defer close(l.outputs)
 		l.leaked = bubble.Run(func(b *bubble.Bubble) {
+			growStack()
 			s := newSession(h, b)
 			defer s.tearDown()
 			for req := range l.requests {

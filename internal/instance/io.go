@@ -194,6 +194,10 @@ type Request struct {
 	Scan, Leaks bool
 	// ScriptCache leaves every EVALSHA to Redis, and has it keep every script.
 	ScriptCache bool
+	// NoSites leaves out the sites of operations, which are slow to find.
+	NoSites bool
+	// First says that this begins a search, so that Output.Code is to have nothing of earlier ones.
+	First bool
 	// Repeatable says that running the history once more leaves no trace.
 	Repeatable bool
 }

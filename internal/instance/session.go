@@ -94,7 +94,7 @@ func (s *session) run(req *Request) *Output {
 
 func (s *session) step(in *Input) Output {
 	s.host.Steps.Add(1)
-	s.detailed = !in.Known
+	s.detailed = !in.Known && !s.request.NoSites
 	drew := s.reseed(in)
 	if s.resting != nil && !in.Known {
 		if s.before = s.host.lastScan; s.host.scanned != s {
@@ -216,7 +216,7 @@ func callContext(deadline time.Duration) (context.Context, context.CancelFunc) {
 //
 //go:noinline
 func growStack() {
-	var room [6 << 10]byte
+	var room [12 << 10]byte
 	runtime.KeepAlive(&room)
 }
 

@@ -81,10 +81,13 @@ func (e *execution) listIndex(c call) resp.Value {
 }
 
 // plainScore matches the spellings of a score or a bound that Go and C read alike.
-var plainScore = regexp.MustCompile(`(?i)^\(?[-+]?(inf|(\d{1,99}(\.\d{0,99})?|\.\d{1,99})(e[-+]?\d\d?)?)$`)
+var plainScore = regexp.MustCompile(`(?i)^\(?[-+]?(inf|(\d+(\.\d*)?|\.\d+)(e[-+]?\d\d?)?)$`)
+
+// maxScore is a length at which no such spelling overflows.
+const maxScore = 200
 
 func (c call) checkScore(text string) {
-	if !plainScore.MatchString(text) {
+	if len(text) > maxScore || !plainScore.MatchString(text) {
 		refuse("%s with the score %q", c.name, text)
 	}
 }

@@ -4,11 +4,13 @@ package matrix
 import (
 	"context"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/cachecheck/cachecheck/internal/engine"
 	"github.com/cachecheck/cachecheck/internal/model"
+	"github.com/cachecheck/cachecheck/internal/worker"
 )
 
 // Job is one cell to fill.
@@ -36,10 +38,14 @@ func Run(ctx context.Context, jobs []Job, done func()) ([]model.Cell, error) {
 	cells := make([]model.Cell, len(jobs))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, job := range jobs {
+	// Cells share out the cores better than the threads of one search do.
+	options := engine.Options{Shelf: new(worker.Shelf), Threads: max(1, runtime.GOMAXPROCS(0)/max(1, len(jobs)))}
+	defer options.Shelf.Close()
+	// A list of strategies tends to end with the elaborate ones, and a slow cell must not start last.
+	for i, job := range slices.Backward(jobs) {
 		group.Go(func() error {
 			defer done()
-			result, err := engine.Check(ctx, job.Subject, job.Scenario, nil, engine.Options{})
+			result, err := engine.Check(ctx, job.Subject, job.Scenario, nil, options)
 			cells[i] = model.Cell{
 				Strategy: job.Subject.Strategy, Race: job.Scenario.Name, Verdict: result.Verdict,
 				Reason: result.Reason, Seconds: result.Elapsed.Seconds(),

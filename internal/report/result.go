@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -55,13 +56,13 @@ func bounds(r model.Result, style Style) string {
 		properties = append(properties, p.Name)
 	}
 	var b strings.Builder
-	for _, field := range append(append([]rows.Field{
+	for _, field := range slices.Concat([]rows.Field{
 		{Name: "properties", Text: strings.Join(properties, ", ")},
 		{Name: "not exercised", Text: strings.Join(r.NotExercised, ", ")},
-	}, rows.Bounds(s)...),
-		rows.Field{Name: "search", Text: effort(r)},
-		rows.Field{Name: "covered", Text: r.Covered},
-	) {
+	}, rows.Bounds(s), adjustments(s), []rows.Field{
+		{Name: "search", Text: effort(r)},
+		{Name: "covered", Text: r.Covered},
+	}) {
 		if field.Text != "" {
 			b.WriteString(style.paragraph(plain, "  "+pad(field.Name, 15), rows.Escape(field.Text)))
 		}
@@ -70,6 +71,21 @@ func bounds(r model.Result, style Style) string {
 		b.WriteString(style.paragraph(faint, "", "Random draws, select and memory races between two steps are not enumerated."))
 	}
 	return b.String()
+}
+
+// adjustments returns the bounds that a property has changed for its own search.
+func adjustments(s model.Scenario) (fields []rows.Field) {
+	for _, p := range s.Properties {
+		if adjusted := s; p.Adjust != nil {
+			p.Adjust(&adjusted)
+			for _, field := range rows.Bounds(adjusted) {
+				if !slices.Contains(rows.Bounds(s), field) {
+					fields = append(fields, rows.Field{Name: "adjusted", Text: "for " + p.Name + ", " + field.Text})
+				}
+			}
+		}
+	}
+	return fields
 }
 
 func effort(r model.Result) string {

@@ -39,12 +39,17 @@ type process struct {
 	requests *gob.Encoder
 	outputs  *gob.Decoder
 	printed  tail
-	briefing []byte
+	launch   Launch
+	// outlive keeps the process from ending with its context, and reports whether it was in time.
+	outlive  func() bool
 	greeting *instance.Output
 	exited   bool // the code called os.Exit
 }
 
 func start(ctx context.Context, launch Launch) (*process, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	requestsIn, requestsOut, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -56,12 +61,13 @@ func start(ctx context.Context, launch Launch) (*process, error) {
 	}
 	defer outputsOut.Close()
 	p := &process{
-		cmd:      exec.CommandContext(ctx, launch.Executable, launch.Args...),
+		cmd:      exec.Command(launch.Executable, launch.Args...),
 		pipes:    [2]*os.File{requestsOut, outputsIn},
-		briefing: launch.Briefing,
+		launch:   launch,
 		requests: gob.NewEncoder(requestsOut),
 		outputs:  gob.NewDecoder(bufio.NewReader(outputsIn)),
 	}
+	_, _ = requestsOut.Fd(), outputsIn.Fd() // which makes them block: the poller takes longer than a step
 	p.cmd.Dir = startDir
 	p.cmd.Env = append(slices.Concat(startEnv, launch.Env), jobVariable+"="+launch.Job, "GOMAXPROCS=1",
 		"GODEBUG="+SeedableDebug(), "GOTRACEBACK=single", "GORACE=atexit_sleep_ms=0")
@@ -70,7 +76,12 @@ func start(ctx context.Context, launch Launch) (*process, error) {
 	if err := p.cmd.Start(); err != nil {
 		return nil, errors.Join(fmt.Errorf("starting the worker process: %w", err), requestsOut.Close(), outputsIn.Close())
 	}
-	return p, nil
+	return p.endWith(ctx), nil
+}
+
+func (p *process) endWith(ctx context.Context) *process {
+	p.outlive = context.AfterFunc(ctx, func() { _ = p.cmd.Process.Kill() })
+	return p
 }
 
 // SeedableDebug returns this process's GODEBUG, changed so that math/rand.Seed has its effect.
@@ -84,7 +95,7 @@ func (p *process) greet() (*instance.Output, error) {
 	giveUp := time.AfterFunc(arrivalLimit, func() { _ = p.cmd.Process.Kill() })
 	defer giveUp.Stop()
 	greeting := new(instance.Output)
-	if p.requests.Encode(p.briefing) != nil || p.outputs.Decode(greeting) != nil {
+	if p.requests.Encode(p.launch.Briefing) != nil || p.outputs.Decode(greeting) != nil {
 		p.stop()
 		return nil, fmt.Errorf("the worker process runs the test again up to this check, but never reached it; "+
 			"make the test take the same path every time (%v):\n%s", p.cmd.ProcessState, p.printed.last(2000))
@@ -115,6 +126,7 @@ func (p *process) stop() {
 	kill := time.AfterFunc(exitGrace, func() { _ = p.cmd.Process.Kill() })
 	_ = p.cmd.Wait() // ProcessState has all that we need
 	kill.Stop()
+	p.outlive()
 	_ = p.pipes[1].Close()
 }
 

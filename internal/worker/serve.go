@@ -56,7 +56,7 @@ func takeJob() string {
 }
 
 var listen = sync.OnceValues(func() (requests *gob.Decoder, briefing []byte) {
-	requests = gob.NewDecoder(bufio.NewReader(os.NewFile(requestsFile, "requests")))
+	requests = gob.NewDecoder(bufio.NewReader(openPipe(requestsFile)))
 	if requests.Decode(&briefing) != nil {
 		os.Exit(1)
 	}
@@ -91,7 +91,7 @@ func ServeTest(factory strategies.Factory, test unsafe.Pointer) {
 	debug.SetMaxStack(maxStack)
 
 	requests, _ := listen()
-	outputs := gob.NewEncoder(os.NewFile(outputsFile, "outputs"))
+	outputs := gob.NewEncoder(openPipe(outputsFile))
 	var sending sync.Mutex
 	send := func(out *instance.Output) {
 		sending.Lock()
@@ -112,6 +112,7 @@ func ServeTest(factory strategies.Factory, test unsafe.Pointer) {
 		if requests.Decode(&req) != nil {
 			return
 		}
+		runtime.Gosched() // for a new time slice, whose end would reorder the code's goroutines
 		dog.busy.Store(true)
 		out, err := host.Run(&req)
 		dog.busy.Store(false)

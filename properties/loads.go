@@ -8,6 +8,7 @@ import (
 
 // BoundedLoads holds when the calls load no key more than n times. Probes are not counted.
 func BoundedLoads(n int) schedule.Property {
+	const probing = "" // no row has that name
 	return schedule.Property{
 		Name: fmt.Sprintf("bounded-loads=%d", n), Monotone: true,
 		Advice: "Usually several callers miss together, a lock's winner does not read again, or waiters give up and load. " +
@@ -15,7 +16,11 @@ func BoundedLoads(n int) schedule.Property {
 			"WithFallbackLoads bounds the loads in an outage.",
 		Observe: func(e schedule.Event, m *schedule.Memory) error {
 			m.Exercised = true
-			if e.Kind != schedule.Loading || e.Role == schedule.Probe {
+			if e.Role == schedule.Probe { // a worker may load for it, so stop counting
+				clear(m.Shared)
+				m.Shared[probing] = 1
+			}
+			if e.Kind != schedule.Loading || m.Shared[probing] == 1 {
 				return nil
 			}
 			if m.Shared[e.Key]++; m.Shared[e.Key] > int64(n) {

@@ -33,8 +33,8 @@ func UnderLock(factory func(strategies.Env) Locker) strategies.Factory {
 	}
 }
 
-// MutualExclusion holds when no two calls load a key at once. Under [CheckLock], that is when no
-// two are inside the critical section.
+// MutualExclusion holds when no two loads of a key overlap. Under [CheckLock], that is when no
+// two calls are inside the critical section.
 func MutualExclusion() schedule.Property {
 	return schedule.Property{
 		Name: "mutual-exclusion",
@@ -44,12 +44,10 @@ func MutualExclusion() schedule.Property {
 			switch e.Kind {
 			case schedule.Loading:
 				m.Exercised = true
-				m.Call[e.Key]++
-				if m.Shared[e.Key]++; m.Shared[e.Key] > m.Call[e.Key] {
+				if m.Shared[e.Key]++; m.Shared[e.Key] > 1 {
 					return fmt.Errorf("two calls are inside the critical section of %s at once", e.Key)
 				}
 			case schedule.Loaded:
-				m.Call[e.Key]--
 				m.Shared[e.Key]--
 			}
 			return nil

@@ -3,10 +3,12 @@ package acceptance
 import (
 	"context"
 	"fmt"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/cachecheck/cachecheck/properties"
+	"github.com/cachecheck/cachecheck/races"
 	"github.com/cachecheck/cachecheck/schedule"
 	"github.com/cachecheck/cachecheck/strategies"
 )
@@ -138,18 +140,107 @@ func TestLateDeletionOfARowThatWasOnceAbsent(t *testing.T) {
 		breaks(schedule.Scenario{Readers: 1, Writers: 1, Deleters: 1, Absent: true}, properties.NoStaleAfterWrite()))
 }
 
-func TestHedgedLoadIsOneCall(t *testing.T) {
-	t.Parallel()
-	hedging := withGet(func(a aside) getter {
-		return func(ctx context.Context, key string) (string, error) {
-			ctx, cancel := context.WithCancel(ctx)
-			defer cancel()
-			values := make(chan string, 2)
-			for range 2 {
-				go func() { row, _ := a.db.Load(ctx, key); values <- row.Value }()
-			}
-			return <-values, nil
+// pooled hands its reads to a worker, which the first one starts.
+func pooled(ttl time.Duration) strategies.Factory {
+	return withGet(func(a aside) getter {
+		jobs := make(chan func())
+		start := sync.OnceFunc(func() {
+			go func() {
+				for job := range jobs {
+					job()
+				}
+			}()
+		})
+		return func(_ context.Context, key string) (value string, err error) {
+			start()
+			done := make(chan struct{})
+			jobs <- func() { value, err = a.get(context.Background(), key, ttl); close(done) }
+			<-done
+			return value, err
 		}
 	})
-	expect(t, hedging, holds(schedule.Scenario{Readers: 1, NoProbe: true}, properties.MutualExclusion()), breaks(apart, properties.MutualExclusion()))
+}
+
+func TestLoadsOfAWorker(t *testing.T) {
+	t.Parallel()
+	expect(t, pooled(time.Second), holds(alone, properties.BoundedLoads(1)),
+		breaks(schedule.Scenario{Instances: 2, Readers: 2, NearExpiry: true, NoProbe: true}, properties.BoundedLoads(1)))
+}
+
+// refreshesBehind has a worker load a row after a write, and again if that took too long. A failure
+// then leaves a mark for ever.
+type refreshesBehind struct {
+	aside
+	jobs chan string
+}
+
+func (r refreshesBehind) Put(ctx context.Context, key, value string) error {
+	_, err := r.db.Store(ctx, key, value)
+	r.jobs <- key
+	return err
+}
+
+func (r refreshesBehind) work(ctx context.Context) {
+	for key := range r.jobs {
+		r.rdb.Set(ctx, "lease", 1, 20*time.Millisecond)
+		if _, err := r.db.Load(ctx, key); err != nil || r.rdb.Exists(ctx, "lease").Val() == 1 {
+			continue
+		}
+		if _, err := r.db.Load(ctx, key); err != nil {
+			r.rdb.Set(ctx, "broken", 1, 0)
+		}
+	}
+}
+
+func TestFaultAfterAWorkersSlowLoad(t *testing.T) {
+	t.Parallel()
+	expect(t, func(env strategies.Env) strategies.Strategy {
+		r := refreshesBehind{asideOf(env), make(chan string, 4)}
+		go r.work(context.Background())
+		return r
+	}, breaks(schedule.Scenario{Writers: 1, Faults: schedule.Faults{SourceError: 1}}, properties.KeysExpire()))
+}
+
+func TestFactoryPingsInAnOutage(t *testing.T) {
+	t.Parallel()
+	s := schedule.Scenario{Readers: 1, Untimed: true, FaultLimit: time.Second, Faults: schedule.Faults{Crash: 1, Outage: 1}}
+	expect(t, withGet(func(a aside) getter {
+		if err := a.rdb.Ping(context.Background()).Err(); err != nil {
+			return func(context.Context, string) (string, error) { return "", err }
+		}
+		return a.Get
+	}), breaks(s, properties.Recovers()))
+}
+
+type stoppable struct {
+	aside
+	stop chan struct{}
+}
+
+func startStoppable(env strategies.Env) stoppable {
+	s := stoppable{asideOf(env), make(chan struct{})}
+	go func() { <-s.stop }()
+	return s
+}
+
+type (
+	closesPlainly     struct{ stoppable }
+	closesWithContext struct{ stoppable }
+)
+
+func (c closesPlainly) Close()                          { close(c.stop) }
+func (c closesWithContext) Close(context.Context) error { close(c.stop); return nil }
+
+func TestOtherKindsOfClose(t *testing.T) {
+	t.Parallel()
+	ends := holds(alone, properties.NoLeaks())
+	expect(t, func(env strategies.Env) strategies.Strategy { return closesPlainly{startStoppable(env)} }, ends)
+	expect(t, func(env strategies.Env) strategies.Strategy { return closesWithContext{startStoppable(env)} }, ends)
+}
+
+func TestNearExpiryNeedsATTL(t *testing.T) {
+	t.Parallel()
+	expect(t, pooled(0), claim{schedule.Scenario{Readers: 1, NearExpiry: true}, properties.BoundedLoads(1), schedule.Incomplete})
+	got := schedule.Explore(t, pooled(0), races.ExpiryStampede())
+	mentions(t, schedule.Report(got), "not exercised expiry")
 }

@@ -338,3 +338,48 @@ func TestSubtleTTLThatIsReadLate(t *testing.T) {
 	t.Parallel()
 	expect(t, func(env strategies.Env) strategies.Strategy { return pinsWhenLow{asideOf(env)} }, breaks(alone, properties.KeysExpire()))
 }
+
+// retrying tries a failed command once more, and tells its call so.
+type retrying struct{}
+
+type degraded struct{}
+
+func (retrying) DialHook(next redis.DialHook) redis.DialHook { return next }
+
+func (retrying) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
+	return next
+}
+
+func (retrying) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
+	return func(ctx context.Context, cmd redis.Cmder) error {
+		err := next(ctx, cmd)
+		if _, answered := errors.AsType[redis.Error](err); err == nil || answered {
+			return err
+		}
+		if ttl, ok := ctx.Value(degraded{}).(*time.Duration); ok && cmd.Name() == "get" {
+			*ttl = 0
+		}
+		cmd.SetErr(nil)
+		return next(ctx, cmd)
+	}
+}
+
+// degrading keeps a row for ever if Redis has seemed unwell.
+type degrading struct{ aside }
+
+func (d degrading) Get(ctx context.Context, key string) (string, error) {
+	ttl := time.Minute
+	ctx = context.WithValue(ctx, degraded{}, &ttl)
+	if value, err := d.rdb.Get(ctx, key).Result(); !errors.Is(err, redis.Nil) {
+		return value, err
+	}
+	return d.fill(ctx, key, func() time.Duration { return ttl })
+}
+
+func TestSubtleRetryInAHook(t *testing.T) {
+	t.Parallel()
+	expect(t, func(env strategies.Env) strategies.Strategy {
+		env.Redis.AddHook(retrying{})
+		return degrading{asideOf(env)}
+	}, breaks(schedule.Scenario{Readers: 1, FaultLimit: 200 * time.Millisecond, Faults: schedule.Faults{Outage: 1}}, properties.KeysExpire()))
+}

@@ -36,6 +36,7 @@ type Node struct {
 	// Class is the same for nodes that differ only in whose tokens they hold, or have the same future.
 	Class         uint32
 	Timer         time.Duration
+	Timers        []time.Duration
 	Subscriptions []keyspace.Subscription
 	Sleeps        int
 	Reading       bool

@@ -60,7 +60,7 @@ func (t *Trie) repeat(n *Node, seeds []uint64) error {
 }
 
 func (t *Trie) run(s *session, inputs []instance.Input, seeds []uint64) (*instance.Output, error) {
-	req := &instance.Request{Session: s.id, Inputs: inputs, Seeds: seeds, Deadline: t.Deadline, Scan: t.Merge, Leaks: t.Leaks, ScriptCache: t.ScriptCache}
+	req := &instance.Request{Session: s.id, Inputs: inputs, Seeds: seeds, Deadline: t.Deadline, Scan: t.Merge, Modes: t.Modes}
 	// Only a trace, an error and the loops of a call that is alone need sites.
 	if req.First, req.NoSites = t.Runs == 0, t.Merge && t.Shared; t.Blind {
 		req.Deadline = 0

@@ -74,7 +74,7 @@ func (t *Trie) alike(edges []*Edge, g *Group) bool {
 	first := edges[0]
 	for _, e := range edges[1:] {
 		if e.To.Timer != first.To.Timer || e.To.Resting != first.To.Resting || e.To.Lingering != first.To.Lingering ||
-			e.To.Sleeps != first.To.Sleeps || e.To.Sighted != first.To.Sighted ||
+			e.To.Sleeps != first.To.Sleeps || !slices.Equal(e.To.Timers, first.To.Timers) || e.To.Sighted != first.To.Sighted ||
 			(e.Failure == nil) != (first.Failure == nil) || len(e.To.Subscriptions) > 0 ||
 			!slices.Equal(e.Returns, first.Returns) || !slices.Equal(e.Abandoned, first.Abandoned) ||
 			!slices.EqualFunc(e.Ops, first.Ops, sameShape) {

@@ -34,10 +34,7 @@ type Config struct {
 	Audit bool
 	// Uncached runs the code for every step, even a known one.
 	Uncached bool
-	// Leaks prepares instances for being closed.
-	Leaks bool
-	// ScriptCache is as in [instance.Request].
-	ScriptCache bool
+	instance.Modes
 }
 
 // Trie is the recorded behaviour of one factory's instances.
@@ -122,7 +119,7 @@ func (t *Trie) record(n *Node, in Input, seeds []uint64) (*Edge, error) {
 	}
 	t.nodes++
 	to := &Node{
-		ID: t.nodes, Class: t.nodes, Timer: out.Timer, Subscriptions: out.Subscriptions,
+		ID: t.nodes, Class: t.nodes, Timer: out.Timer, Timers: out.Timers, Subscriptions: out.Subscriptions,
 		Ready: out.Ready, Idle: out.Idle, Lingering: out.Lingering, Calls: n.Calls, Clock: n.Clock + in.Lag,
 		Sleeps: out.Sleeps, Reading: out.Reading, Sighted: out.ReadClock || n.Sighted,
 		parent: n, input: in, digest: out.Digest, drew: out.Drew, depth: n.depth + 1, rest: n.rest,

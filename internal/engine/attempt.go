@@ -140,8 +140,8 @@ func (a *attempt) record(ctx context.Context) error {
 	}
 	a.clean = false
 	a.trie = behaviour.New(behaviour.Config{
-		Runner: a, Deadline: a.scenario.CallDeadline, Sessions: liveSessions, Leaks: world.Closes(a.scenario),
-		Merge: a.transparent, Relative: a.relative, Audit: true, Uncached: a.options.Uncached, ScriptCache: a.scriptCache,
+		Runner: a, Deadline: a.scenario.CallDeadline, Sessions: liveSessions, Modes: world.Modes(a.scenario, a.scriptCache),
+		Merge: a.transparent, Relative: a.relative, Audit: true, Uncached: a.options.Uncached,
 	})
 	if a.histories = nil; a.isolated {
 		a.trie.Sessions = liveProcesses

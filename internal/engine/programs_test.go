@@ -21,10 +21,13 @@ import (
 type program struct{ Get, Put []string }
 
 func programs() *rapid.Generator[*program] {
-	either := []string{"lock", "unlock", "release", "fill", "fill briefly", "fill if held", "sleep", "count", "detach", "limit"}
+	either := []string{
+		"lock", "unlock", "release", "fill", "fill briefly", "fill if held", "sleep", "count", "detach", "limit", "limit",
+		"linger", "try to delete", "replace marker", "stamp",
+	}
 	reads := slices.Concat(either, []string{
 		"hit", "hit", "hit", "lock", "load", "load", "fill", "poll", "poll", "spin", "give up",
-		"check ttl", "jitter", "remember", "recall", "fly", "check clock",
+		"check ttl", "jitter", "remember", "recall", "fly", "check clock", "check marker", "check stamp",
 	})
 	writes := slices.Concat(either, []string{"store", "store", "store", "delete", "delete", "delete", "forget"})
 	return rapid.Custom(func(t *rapid.T) *program {
@@ -67,24 +70,27 @@ type interpreter struct {
 	flights singleflight.Group
 	mu      sync.Mutex
 	memo    string
+	marker  *[4]int
+	stamp   time.Time
 }
 
 func newInterpreter(p *program, env strategies.Env, w watch) *interpreter {
-	return &interpreter{program: p, redis: env.Redis, source: env.Source, clock: env.Clock, rand: env.Rand, watch: w}
+	return &interpreter{program: p, redis: env.Redis, source: env.Source, clock: env.Clock, rand: env.Rand, watch: w, marker: new([4]int)}
 }
 
 // call is the local variables of one Get or Put.
 type call struct {
 	*interpreter
-	key, toStore string
-	value, token string
-	held, skips  bool
-	ttl          time.Duration
-	elapsed      func() time.Duration
+	key, toStore  string
+	value, token  string
+	held, skips   bool
+	ttl           time.Duration
+	elapsed       func() time.Duration
+	markerAtStart *[4]int
 }
 
 func (in *interpreter) Get(ctx context.Context, key string) (string, error) {
-	c := call{interpreter: in, key: key, ttl: 40 * time.Second}
+	c := call{interpreter: in, key: key, ttl: 40 * time.Second, markerAtStart: in.marker}
 	if in.watch != nil {
 		c.elapsed = in.watch.start()
 	}
@@ -112,10 +118,13 @@ func (c call) run(ctx context.Context, steps []string) (string, error) {
 		case "fly":
 			value, err, _ := c.flights.Do(fmt.Sprint(c.key, i), func() (any, error) { return c.run(ctx, rest) })
 			return value.(string), err
-		case "detach":
+		case "detach", "linger":
 			value, err := c.run(ctx, nil)
+			if step == "detach" {
+				ctx = context.WithoutCancel(ctx)
+			}
 			if c.value = value; err == nil {
-				go c.run(context.WithoutCancel(ctx), rest) //nolint:errcheck // nobody waits for it
+				go c.run(ctx, rest) //nolint:errcheck // nobody waits for it
 			}
 			return value, err
 		}
@@ -179,6 +188,16 @@ func (c *call) step(ctx context.Context, step string) (err error) {
 		return c.ifHeld(ctx, `redis.call('DEL', KEYS[1])`)
 	case "delete":
 		return c.redis.Del(ctx, c.key).Err()
+	case "try to delete":
+		c.redis.Del(ctx, c.key)
+	case "replace marker":
+		c.marker = new([4]int)
+	case "check marker":
+		c.skips = c.marker != c.markerAtStart
+	case "stamp":
+		c.stamp = c.clock.Now()
+	case "check stamp":
+		c.skips = c.clock.Now().Sub(c.stamp) < 40*time.Millisecond
 	case "sleep":
 		return c.clock.Sleep(ctx, 30*time.Millisecond)
 	case "count":

@@ -52,6 +52,15 @@ func TestReductionsKeepEveryOutcome(t *testing.T) {
 	})
 }
 
+func TestReductionsKeepEveryEndOfAContext(t *testing.T) {
+	t.Parallel()
+	rapid.Check(t, func(t *rapid.T) {
+		s := scenarios().Draw(t, "scenario")
+		s.Faults = rapid.SampledFrom([]model.Faults{{Cancel: 1}, {Pause: 1}}).Draw(t, "fault")
+		compare(t, s, 0, engine.Options{Eager: rapid.Bool().Draw(t, "eager"), KeepTime: true})
+	})
+}
+
 func TestTimelessWorldLosesNoOutcome(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {

@@ -28,7 +28,7 @@ type run struct {
 func newRun(scenario *model.Scenario, like *model.Trace, runner instance.Runner) *run {
 	trie := behaviour.New(behaviour.Config{
 		Runner: runner, Deadline: scenario.CallDeadline, Sessions: min(2*scenario.Instances, liveSessions),
-		Leaks: world.Closes(scenario), ScriptCache: like.ScriptCache,
+		Modes: world.Modes(scenario, like.ScriptCache),
 	})
 	r := &run{world: world.New(scenario, trie, world.Reductions{BySeat: like.BySeat})}
 	r.world.Record()

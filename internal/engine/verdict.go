@@ -82,10 +82,16 @@ func (a *attempt) pass(w *world.World) error {
 			note(f.String(), *model.Budget(&a.scenario.RaceFaults, f) == 0)
 		}
 	}
+	unexpiring := a.scenario.NearExpiry && !w.Expires
+	if unexpiring {
+		idle = append(idle, "expiry")
+	}
 	a.result.NotExercised = append(a.result.NotExercised, idle...)
 	switch {
 	case !w.Read:
 		a.incomplete("no read succeeded in any schedule, so nothing was checked")
+	case unexpiring && a.scenario.Name == "":
+		a.incomplete("NearExpiry needs a key with a TTL in Redis; for another kind of expiry, use Warm and list its time in Instants")
 	case missed != nil:
 		a.incomplete(fmt.Sprintf("%s was never exercised: no schedule did what it is about (lock keys must match %q)",
 			strings.Join(missed, ", "), a.scenario.LockPattern))

@@ -93,7 +93,7 @@ func checkStep(s, previous model.Step, sc model.Scenario) error {
 		inRange("instance", s.Instance, sc.Instances),
 		inRange("call", s.Call, calls),
 		inRange("op", s.Op, math.MaxInt32),
-		inRange("index", s.Index, math.MaxInt32),
+		inRange("index", s.Index, int(model.MaxDuration)),
 	}
 	for _, r := range s.Returns {
 		problems = append(problems, inRange("returning instance", r.Instance, sc.Instances), inRange("returning call", r.Call, calls))

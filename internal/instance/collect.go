@@ -132,13 +132,16 @@ func (s *session) survey(out *Output) {
 	out.Idle = out.Ready && running == 0 && left == census{} && len(out.Subscriptions) == 0
 
 	out.Sleeps = len(timers)
+	for _, c := range s.slots[1:] {
+		if due := c.deadline.Sub(now); due > 0 && c.ctx.Err() == nil && (c.running || left.goroutines > s.factory.goroutines) {
+			timers = append(timers, due)
+		}
+	}
+	if slices.Sort(timers); len(timers) > 0 {
+		out.Timers = slices.Clone(timers)
+	}
 	for _, d := range timers {
 		soonest(d)
-	}
-	for _, c := range s.slots[1:] {
-		if c.ctx.Err() == nil && (c.running || left.goroutines > s.factory.goroutines) {
-			soonest(c.deadline.Sub(now))
-		}
 	}
 	for _, c := range s.conns {
 		if c.reading && !c.deadline.IsZero() {

@@ -44,7 +44,7 @@ func (c *conn) serveLocally(words []string) bool {
 		c.reply(replyOK)
 	case name == "PING" && c.subscriptions != nil:
 		c.push("pong", strings.Join(words[1:], ""))
-	case name == "PING" && c.s.strategy == nil:
+	case name == "PING" && c.s.strategy == nil && !c.s.request.Pings:
 		c.reply("+PONG\r\n")
 	case name == "UNSUBSCRIBE", name == "PUNSUBSCRIBE":
 		c.unsubscribe(words)

@@ -2,6 +2,9 @@ package instance
 
 import (
 	"context"
+	"reflect"
+	"runtime"
+	"strings"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -17,6 +20,9 @@ func (frameHook) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.Proce
 }
 
 func (h frameHook) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
+	if !strings.HasPrefix(runtime.FuncForPC(reflect.ValueOf(next).Pointer()).Name(), "github.com/redis/go-redis/v9.") {
+		h.s.hooked.Store(true)
+	}
 	return func(ctx context.Context, cmd redis.Cmder) error {
 		h.nest(1)
 		defer h.nest(-1)
@@ -52,7 +58,7 @@ func (s *session) surveyFrames(out *Output, extra int) {
 	out.Parked = extra == 0
 	backoffs, framedReads := 0, 0
 	for i, c := range s.slots {
-		framed := c.running && extra == 0 && c.frames == 1 && c.attempt != nil
+		framed := c.running && extra == 0 && c.frames == 1 && c.attempt != nil && !s.hooked.Load()
 		if framed {
 			out.Commands = append(out.Commands, OpID{int32(i), c.ops})
 			backoffs += 1 - c.waits

@@ -39,6 +39,9 @@ type Payload struct {
 	Key, Tenant, Identity string
 	Data                  string
 	Version               int64
+	// Overtaken says that a call starts, or the source's answer counts, even if the context has ended.
+	// Cancelled ends it first.
+	Overtaken, Cancelled bool
 }
 
 // Input is one thing that happens to an instance.
@@ -113,7 +116,9 @@ type Output struct {
 	Abandoned []OpID // no longer waited on, though unanswered
 	Returns   []Return
 	// Timer is the time until the instance next wakes by itself, or 0.
-	Timer         time.Duration
+	Timer time.Duration
+	// Timers has the time left on each timer and call deadline, soonest first.
+	Timers        []time.Duration
 	Subscriptions []keyspace.Subscription
 	// Sleeps counts the code's own timers, and Reading says that a read from Redis has a deadline.
 	Sleeps  int
@@ -180,6 +185,16 @@ func (f *Failure) Error() string {
 	return f.Text + " at " + ShortSite(f.Site)
 }
 
+// Modes are what only some scenarios, or some code, need of an instance.
+type Modes struct {
+	// Leaks prepares for a Close.
+	Leaks bool
+	// ScriptCache leaves every EVALSHA to Redis, and has it keep every script.
+	ScriptCache bool
+	// Pings leaves a factory's PING to Redis.
+	Pings bool
+}
+
 // Request extends the history of one session.
 type Request struct {
 	// Session picks the live instance. A history that starts with Boot replaces it.
@@ -190,10 +205,9 @@ type Request struct {
 	// Shift moves the clock's origin, to show that the code does not depend on it.
 	Shift    time.Duration
 	Deadline time.Duration // of each call; 0 for none
-	// Scan asks for Output.Changed and Output.Code, and Leaks prepares for a Close.
-	Scan, Leaks bool
-	// ScriptCache leaves every EVALSHA to Redis, and has it keep every script.
-	ScriptCache bool
+	Modes
+	// Scan asks for Output.Changed and Output.Code.
+	Scan bool
 	// NoSites leaves out the sites of operations, which are slow to find.
 	NoSites bool
 	// First says that this begins a search, so that Output.Code is to have nothing of earlier ones.

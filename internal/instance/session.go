@@ -35,6 +35,7 @@ type session struct {
 	factory census        // what the factory left running
 	others  goleak.Option // ignores the goroutines that were there before
 	timers  []time.Duration
+	hooked  atomic.Bool // the code has a hook of its own, which runs inside the frames
 
 	// mu guards the rest, for replays that run on several threads. Nobody blocks while holding it.
 	mu       sync.Mutex
@@ -102,6 +103,9 @@ func (s *session) step(in *Input) Output {
 		}
 	}
 	s.host.scanned = nil
+	if in.Overtaken && in.Kind != Call {
+		s.assure(in.Target)
+	}
 	if in.Lag > 0 && in.Kind != Boot {
 		s.bubble.Jump(in.Lag)
 		s.expireReads(in.Paused)
@@ -114,6 +118,10 @@ func (s *session) step(in *Input) Output {
 	case Call:
 		s.call(in.Payload)
 	case Reply, Missing, Fail:
+		if in.Cancelled {
+			s.slots[in.Target.Slot].cancel()
+			s.bubble.Wait()
+		}
 		s.answer(in.Target, in.Payload)
 	case Cancel:
 		s.slots[in.Target.Slot].cancel()
@@ -175,6 +183,9 @@ var leafTypes = []reflect.Type{reflect.TypeFor[session](), reflect.TypeFor[sourc
 func (s *session) call(p Payload) {
 	ctx, cancel := callContext(s.request.Deadline)
 	c := &slot{ctx: ctx, cancel: cancel, deadline: time.Now().Add(s.request.Deadline), running: true}
+	if p.Cancelled {
+		cancel()
+	}
 	if p.Tenant != "" {
 		ctx = strategies.WithTenant(ctx, p.Tenant)
 	}

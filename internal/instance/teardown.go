@@ -1,6 +1,7 @@
 package instance
 
 import (
+	"context"
 	"io"
 	"net"
 	"slices"
@@ -30,8 +31,13 @@ func (s *session) shutDown() {
 		w.conn.serve()
 	}
 	s.waits = nil
-	if closer, ok := s.strategy.(io.Closer); ok {
+	switch closer := s.strategy.(type) {
+	case io.Closer:
 		go s.guard("Close", func() { _ = closer.Close() })
+	case interface{ Close(context.Context) error }:
+		go s.guard("Close", func() { _ = closer.Close(context.Background()) })
+	case interface{ Close() }:
+		go s.guard("Close", closer.Close)
 	}
 }
 

@@ -14,6 +14,8 @@ type wait struct {
 	op   Op
 	conn *conn
 	gate chan Payload
+	// assured says that the answer is about to come, and counts even if the context ends first.
+	assured bool
 }
 
 // origin is the call and the line that an operation comes from.
@@ -44,6 +46,14 @@ func (s *session) abandon(w *wait) {
 	s.waits = slices.Delete(s.waits, i, i+1)
 	if w.op.ID.Seq != 0 {
 		s.out.Abandoned = append(s.out.Abandoned, w.op.ID)
+	}
+}
+
+func (s *session) assure(id OpID) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, w := range s.waits {
+		w.assured = w.assured || w.op.ID == id
 	}
 }
 
@@ -99,23 +109,34 @@ func (src source) ask(ctx context.Context, op Op) (strategies.Row, error) {
 	op.Tenant, op.Identity = strategies.Tenant(ctx), strategies.Identity(ctx)
 	w := &wait{op: op, gate: make(chan Payload, 1)}
 	src.send(w)
+	var p Payload
 	select {
-	case p := <-w.gate:
-		row := strategies.Row{Value: p.Data, Version: p.Version}
-		switch p.Kind {
-		case Fail:
-			return strategies.Row{}, errSource
-		case Missing:
-			return row, strategies.ErrNotFound
-		default:
-			return row, nil
-		}
+	case p = <-w.gate:
 	case <-ctx.Done():
-		src.s.mu.Lock()
-		defer src.s.mu.Unlock()
-		src.s.abandon(w)
-		return strategies.Row{}, ctx.Err()
+		if src.giveUp(w) {
+			return strategies.Row{}, ctx.Err()
+		}
+		p = <-w.gate
 	}
+	row := strategies.Row{Value: p.Data, Version: p.Version}
+	switch p.Kind {
+	case Fail:
+		return strategies.Row{}, errSource
+	case Missing:
+		return row, strategies.ErrNotFound
+	default:
+		return row, nil
+	}
+}
+
+// giveUp abandons an operation, and reports whether it could.
+func (src source) giveUp(w *wait) bool {
+	src.s.mu.Lock()
+	defer src.s.mu.Unlock()
+	if !w.assured {
+		src.s.abandon(w)
+	}
+	return !w.assured
 }
 
 func (src source) send(w *wait) {

@@ -75,7 +75,7 @@ const (
 	Writer
 	Deleter
 	Probe  // a read after the calls have ended
-	Warmer // the read that warms the cache; properties do not see it
+	Warmer // the read that warms the cache; properties see only the work that it leaves, as Background
 )
 
 var roleNames = [...]string{"background", "reader", "writer", "deleter", "probe", "warm-up"}

@@ -36,7 +36,8 @@ type Move struct {
 	// Op counts, from 1, the commands and source calls that the call has made. A request and its
 	// reply have the same Instance, Call and Op.
 	Op int `json:"op,omitempty"`
-	// Index picks, from 0, among the keys that may be dropped or the commands that are late.
+	// Index picks, from 0, among the keys that may be dropped or the commands that are late. If not 0,
+	// it is the nanoseconds of a tick that stops short, or the Op whose answer a cancel or resume overtakes.
 	Index int `json:"index,omitempty"`
 }
 

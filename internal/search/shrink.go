@@ -94,8 +94,9 @@ func (s *shrinker) uneventful(m model.Move) bool {
 // match finds the move that stands for a planned one. Callers start in order, so leaving one out
 // renumbers the rest, and leaving out a request renumbers the later ones.
 func (s *shrinker) match(planned model.Move, moves []model.Move, renumbered map[int]int) int {
-	if planned.Kind == model.Start {
-		peer := func(m model.Move) bool { return m.Kind == model.Start && s.world.Peer(m.Call, planned.Call) }
+	call, started := renumbered[planned.Call]
+	if planned.Kind == model.Start || planned.Kind == model.CancelCall && !started {
+		peer := func(m model.Move) bool { return m.Kind == planned.Kind && s.world.Peer(m.Call, planned.Call) }
 		i := slices.IndexFunc(moves, func(m model.Move) bool { return peer(m) && m.Instance == planned.Instance })
 		if i < 0 {
 			i = slices.IndexFunc(moves, peer)
@@ -105,7 +106,6 @@ func (s *shrinker) match(planned model.Move, moves []model.Move, renumbered map[
 		}
 		return i
 	}
-	call, started := renumbered[planned.Call]
 	return slices.IndexFunc(moves, func(m model.Move) bool {
 		return started && m.Kind == planned.Kind && m.Call == call && m.Index == planned.Index && (call != 0 || m.Instance == planned.Instance)
 	})

@@ -17,6 +17,10 @@ func hasTimers(s *State) bool {
 	return slices.ContainsFunc(s.units, func(un unit) bool { return un.node != nil && un.node.Timer > 0 })
 }
 
+func loading(s *State) bool {
+	return slices.ContainsFunc(s.flights, func(f flight) bool { return f.due > 0 })
+}
+
 // faultToCome reports whether a fault may yet begin, or has begun and has yet to do its harm.
 func (w *World) faultToCome(s *State) bool {
 	return w.anyLeft(s) || s.phase == calling && (len(s.late) > 0 || s.replica.Content != nil)
@@ -30,7 +34,7 @@ func (w *World) faultAwaitsWork(s *State) bool {
 		return false
 	}
 	// A recorded run only follows moves, and must not run the code ahead of them.
-	return w.lingers(s) || hasTimers(s) && (w.recorder != nil || w.asksWithin(s.Clone(), left))
+	return w.lingers(s) || loading(s) || hasTimers(s) && (w.recorder != nil || w.asksWithin(s.Clone(), left))
 }
 
 // asksWithin reports whether some unit, left alone, makes a request within a span. It spoils the state.

@@ -103,7 +103,10 @@ func (w *World) describe(f fact) model.Event {
 
 // emit shows the properties a fact about a call, or about no call if number is 0.
 func (w *World) emit(s *State, number int32, f fact) {
-	if f.role, f.settled = w.role(number), s.settled; s.phase != setup && f.role != model.Warmer {
+	if f.role, f.settled = w.role(number), s.settled; f.role == model.Warmer {
+		f.role, number = model.Background, 0 // such as a worker that the first call starts
+	}
+	if s.phase != setup {
 		w.observe(s, number, monitor.All, f)
 	}
 }

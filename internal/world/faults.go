@@ -98,8 +98,9 @@ func (w *World) othersHoldingTime(s *State, i int32) int {
 
 // cancelMove appends the end of a caller's context. Work that outlives the call may still use it.
 func (w *World) cancelMove(s *State, number int32, moves []model.Move) []model.Move {
-	if c := &s.calls[number-1]; c.status != absent && c.seat != 0 && !c.cancelled && !s.instances[c.instance].paused {
-		moves = append(moves, model.Move{Kind: model.CancelCall, Instance: int(c.instance + 1), Call: int(number)})
+	if c := &s.calls[number-1]; c.status != absent && !c.cancelled && !s.instances[c.instance].paused {
+		m := model.Move{Kind: model.CancelCall, Instance: int(c.instance + 1), Call: int(number)}
+		moves = overtakingMoves(s, m, func(f *flight) bool { return f.call == number }, append(moves, m))
 	}
 	return moves
 }
@@ -109,7 +110,11 @@ func (w *World) cancelMove(s *State, number int32, moves []model.Move) []model.M
 func (w *World) healingMoves(s *State, moves []model.Move) (_ []model.Move, ailing, overdue bool) {
 	for i := 0; s.paused > 0 && i < len(s.instances); i++ {
 		if h := &s.instances[i]; h.paused && h.pausedFor > 0 {
-			moves = append(moves, model.Move{Kind: model.PauseEnds, Instance: i + 1})
+			m := model.Move{Kind: model.PauseEnds, Instance: i + 1}
+			moves = overtakingMoves(s, m, func(f *flight) bool {
+				un := &s.units[f.unit]
+				return int(w.hostOf(s, f.unit)) == i && len(un.node.Timers) > 0 && un.lag >= un.node.Timers[0]
+			}, append(moves, m))
 			overdue = overdue || h.pausedFor >= w.Scenario.FaultLimit
 		}
 	}
@@ -137,7 +142,7 @@ func (w *World) strike(s *State, m model.Move) {
 		s.instances[i].paused = true
 		s.paused++
 	case model.PauseEnds:
-		w.resume(s, i)
+		w.resume(s, m)
 	case model.CrashStrikes:
 		w.crash(s, i)
 	case model.SkewAhead, model.SkewBehind:
@@ -167,12 +172,25 @@ func (w *World) strike(s *State, m model.Move) {
 		s.replica.Content, s.replica.Life = nil, s.replica.Life[:0]
 		w.disconnect(s)
 	case model.CancelCall:
-		number := int32(m.Call)
-		c := &s.calls[number-1]
-		c.cancelled = true
-		w.emitAboutCall(s, number, model.Cancelled)
+		w.cancel(s, m)
+	}
+}
+
+func (w *World) cancel(s *State, m model.Move) {
+	c := &s.calls[m.Call-1]
+	if c.status != absent {
+		w.markCancelled(s, int32(m.Call))
+	}
+	if c.status == absent || m.Index != 0 {
+		s.overtaken = overtakenBy(m)
+	} else {
 		w.feed(s, w.unitOf(m), behaviour.Input{Payload: w.signals[instance.Cancel], Target: instance.OpID{Slot: c.slot}})
 	}
+}
+
+func (w *World) markCancelled(s *State, number int32) {
+	s.calls[number-1].cancelled = true
+	w.emitAboutCall(s, number, model.Cancelled)
 }
 
 func (w *World) emitAboutCall(s *State, number int32, kind model.EventKind) {
@@ -180,13 +198,19 @@ func (w *World) emitAboutCall(s *State, number int32, kind model.EventKind) {
 	w.emit(s, number, fact{kind: kind, subject: row, history: s.rows[row].id})
 }
 
-func (w *World) resume(s *State, i int32) {
+func (w *World) resume(s *State, m model.Move) {
+	i := int32(m.Instance - 1)
 	h := &s.instances[i]
 	pause := h.pausedFor
 	h.paused, h.pausedFor = false, 0
 	s.paused--
 	for u := range int32(len(s.units)) {
-		if s.units[u].node != nil && w.hostOf(s, u) == i {
+		switch {
+		case m.Index != 0 && u == w.unitOf(m):
+			if s.overtaken = overtakenBy(m); s.units[u].node.Reading {
+				s.overtaken.paused = pause
+			}
+		case s.units[u].node != nil && w.hostOf(s, u) == i:
 			w.wakeFromPause(s, u, pause)
 		}
 	}

@@ -12,6 +12,9 @@ func (w *World) Moves(s *State, moves []model.Move) []model.Move {
 	if s.phase == closed {
 		return moves
 	}
+	if s.bound() {
+		return append(moves, s.overtaken.move())
+	}
 	held := false
 	for i := range s.flights {
 		if f := &s.flights[i]; !w.isPaused(s, f.unit) {
@@ -54,6 +57,11 @@ func (w *World) callingMoves(s *State, held bool, moves []model.Move) []model.Mo
 	if !held && !overdue && (!w.Hasty || s.now == s.opened) && (s.running > 0 || s.horizon > 0 || ailing ||
 		len(s.alarms) > 0 && !w.Scenario.NoProbe || w.faultAwaitsWork(s)) {
 		moves = append(moves, model.Move{Kind: model.Tick})
+		for i := int32(0); s.paused > 0 && int(i) < len(s.instances); i++ {
+			if s.instances[i].paused {
+				moves = w.pausedTimerMoves(s, i, moves)
+			}
+		}
 	}
 	if s.running == 0 && !ailing && len(s.late) == 0 && s.replica.Content == nil && !w.Scenario.NoProbe {
 		moves = append(moves, model.Move{Kind: model.Probing}, model.Move{Kind: model.Settle})
@@ -160,7 +168,10 @@ func (w *World) startMoves(s *State, moves []model.Move, wanted func(model.Move)
 		for g, group := range w.groups {
 			m := model.Move{Kind: model.Start, Instance: int(i + 1), Call: int(group.first + s.started[g])}
 			if s.started[g] < group.size && (wanted == nil || wanted(m)) {
-				moves = append(moves, m)
+				if moves = append(moves, m); w.left(s, model.Cancel) > 0 {
+					m.Kind = model.CancelCall
+					moves = append(moves, m)
+				}
 			}
 		}
 	}
@@ -171,7 +182,7 @@ func (w *World) startMoves(s *State, moves []model.Move, wanted func(model.Move)
 func (w *World) probeMoves(s *State, moves []model.Move) (_ []model.Move, over bool) {
 	rows := int32(len(w.rowNames))
 	if s.probes == rows*int32(len(s.instances)) {
-		if w.closes && s.settled {
+		if w.Trie.Leaks && s.settled {
 			moves = append(moves, model.Move{Kind: model.Close})
 		}
 		return moves, true

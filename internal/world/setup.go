@@ -34,7 +34,8 @@ func (w *World) Initial() *State {
 		w.Apply(s, model.Move{Kind: model.Start, Instance: 1, Call: int(number)})
 		w.runUntil(s, func() bool { return s.running == 0 })
 	}
-	if life := w.warmLife(s); sc.NearExpiry && life > expiryLead {
+	life := w.warmLife(s)
+	if w.Expires = life > 0; sc.NearExpiry && life > expiryLead {
 		s.horizon = life - expiryLead
 		w.runUntil(s, func() bool { return s.horizon == 0 })
 	}
@@ -53,7 +54,8 @@ func (w *World) runUntil(s *State, done func() bool) {
 			return
 		}
 		if n == maxSetup {
-			s.halt(Halt{Failure: &instance.Failure{Kind: instance.Unsupported, Text: "background work keeps the cache from warming in 100,000 steps"}})
+			s.halt(Halt{Failure: &instance.Failure{Kind: instance.Unsupported,
+				Text: "background work takes over 100,000 steps before the calls may start; for NearExpiry, shorten the TTL"}})
 			return
 		}
 		w.Apply(s, moves[0])

@@ -46,11 +46,12 @@ type scalars struct {
 	paused    int32
 	uneven    bool // the instances' clocks or ages differ
 
-	running int32
-	extras  int32 // instances that have taken one call more than the even share
-	probes  int32
-	memory  monitor.Memory
-	pending pending
+	running   int32
+	extras    int32 // instances that have taken one call more than the even share
+	probes    int32
+	memory    monitor.Memory
+	pending   pending
+	overtaken overtaken
 }
 
 const never time.Duration = -1

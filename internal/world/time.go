@@ -68,15 +68,41 @@ func (w *World) nextInstant(s *State) time.Duration {
 	return next
 }
 
+// pausedTimerMoves appends a shorter tick for each timer of a paused instance that falls due before
+// the next instant, since the pause may end then.
+func (w *World) pausedTimerMoves(s *State, i int32, moves []model.Move) []model.Move {
+	due, waiting := make([]time.Duration, 0, 8), false
+	for u := range int32(len(s.units)) {
+		if un := &s.units[u]; un.node != nil && w.hostOf(s, u) == i {
+			waiting = waiting || un.flights > 0
+			for _, at := range un.node.Timers {
+				due = append(due, at-un.lag)
+			}
+		}
+	}
+	slices.Sort(due)
+	for _, left := range due {
+		// Calls that only sleep cannot tell a pause that ends as the first of them wakes.
+		m := model.Move{Kind: model.Tick, Index: int(left)}
+		if left > 0 && (waiting || left > due[0]) && left < w.nextInstant(s) && !slices.Contains(moves, m) {
+			moves = append(moves, m)
+		}
+	}
+	return moves
+}
+
 // rings reports whether the alarm's clock is running.
 func (s *State) rings(a *alarm) bool {
 	return a.call == 0 || !s.instances[s.calls[a.call-1].instance].paused
 }
 
-func (w *World) tick(s *State) {
-	d := w.nextInstant(s)
+// tick lets time pass: so much, or up to the next instant if that is 0.
+func (w *World) tick(s *State, d time.Duration) {
+	if d == 0 {
+		d = w.nextInstant(s)
+	}
 	s.now += d
-	if s.running == 0 && (w.lingers(s) || !w.allReady(s) || w.faultToCome(s) && hasTimers(s)) {
+	if s.running == 0 && (w.lingers(s) || !w.allReady(s) || w.faultToCome(s) && (hasTimers(s) || loading(s))) {
 		s.quiet += d
 	}
 	s.horizon = max(s.horizon-d, never)

@@ -87,7 +87,7 @@ func (w *World) restingUnit(s *State, i int32) (unit, bool) {
 	return unit{node: e.To, lag: s.now - h.born}, true
 }
 
-func (w *World) start(s *State, number, i int32, waiting pending) {
+func (w *World) start(s *State, number, i int32, waiting pending, o overtaken) {
 	p, h := w.part(number), &s.instances[i]
 	for len(s.calls) < int(number) {
 		if s.calls = append(s.calls, call{}); w.Split {
@@ -123,6 +123,11 @@ func (w *World) start(s *State, number, i int32, waiting pending) {
 	s.running++
 	s.quiet = 0
 	w.emit(s, number, fact{kind: model.Started, subject: p.row, history: s.rows[p.row].id, payload: p.written})
+	if o.instance != 0 {
+		w.markCancelled(s, number)
+		w.feed(s, u, w.overtakenInput(o, p.payload, instance.OpID{}))
+		return
+	}
 	next := pending{unit: u + 1, call: number, started: true}
 	if seat != 0 && s.started[p.group] < w.groups[p.group].size && w.arriving(s) && !w.alike(p.role) {
 		next.follower = number + 1
@@ -130,7 +135,7 @@ func (w *World) start(s *State, number, i int32, waiting pending) {
 	w.couldWait(s, waiting, next, w.feed(s, u, behaviour.Input{Payload: p.payload}), false)
 }
 
-func (w *World) deliver(s *State, i int, waiting pending) {
+func (w *World) deliver(s *State, i int, waiting pending, o overtaken) {
 	f := s.flights[i]
 	s.flights = slices.Delete(s.flights, i, i+1)
 	s.units[f.unit].flights--
@@ -138,6 +143,10 @@ func (w *World) deliver(s *State, i int, waiting pending) {
 		w.recorder.answered(&f)
 	}
 	w.endLoad(s, &f)
+	if o.instance != 0 {
+		w.feed(s, f.unit, w.overtakenInput(o, f.answer, f.op.ID))
+		return
+	}
 	e := w.feed(s, f.unit, behaviour.Input{Payload: f.answer, Target: f.op.ID})
 	w.couldWait(s, waiting, pending{unit: f.unit + 1, call: f.call}, e, f.due <= 0)
 }

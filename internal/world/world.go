@@ -5,6 +5,7 @@ package world
 import (
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/cachecheck/cachecheck/internal/behaviour"
 	"github.com/cachecheck/cachecheck/internal/instance"
@@ -65,6 +66,8 @@ type World struct {
 	// Struck says which kinds of fault have been applied, and Read whether any read has succeeded.
 	Struck [model.NumFaults]bool
 	Read   bool
+	// Expires says that the warm-up left a key with a TTL.
+	Expires bool
 	// Learned says that a guess behind a reduction was wrong, so the search must start again.
 	Learned bool
 
@@ -73,7 +76,6 @@ type World struct {
 	cast
 	silence
 	budgets [model.NumFaults]uint8
-	closes  bool
 	// readsTTL says that some command has read a TTL, and readsFarTTL one that Slack would leave out.
 	readsTTL, readsFarTTL bool
 
@@ -97,7 +99,6 @@ func New(scenario *model.Scenario, trie *behaviour.Trie, reductions Reductions) 
 		w.budgets[f] = uint8(*model.Budget(&scenario.Faults, f))
 		w.MaxFaults += int(w.budgets[f])
 	}
-	w.closes = Closes(scenario)
 	for kind := range w.signals {
 		w.signals[kind] = trie.Intern(instance.Payload{Kind: instance.InputKind(kind)})
 	}
@@ -106,9 +107,13 @@ func New(scenario *model.Scenario, trie *behaviour.Trie, reductions Reductions) 
 	return w
 }
 
-// Closes reports whether a property of the scenario needs the strategies closed.
-func Closes(scenario *model.Scenario) bool {
-	return slices.ContainsFunc(scenario.Properties, func(p model.Property) bool { return p.Closes })
+// Modes returns what a scenario needs of its instances.
+func Modes(scenario *model.Scenario, scriptCache bool) instance.Modes {
+	return instance.Modes{
+		Leaks:       slices.ContainsFunc(scenario.Properties, func(p model.Property) bool { return p.Closes }),
+		Pings:       scenario.Faults.Crash > 0 && scenario.Faults.Outage > 0, // else Redis is up for every factory
+		ScriptCache: scriptCache,
+	}
 }
 
 // Close releases the Redis model.
@@ -126,8 +131,8 @@ func (w *World) Apply(s *State, m model.Move) {
 	if w.Silence {
 		silent = w.beforeMove(s, m)
 	}
-	waiting := s.pending
-	s.pending = pending{}
+	waiting, overtaken := s.pending, s.overtaken
+	s.pending, s.overtaken.instance = pending{}, 0
 	if f, ok := m.Kind.Spends(); ok {
 		s.spent[f]++
 		s.Faults++
@@ -138,16 +143,16 @@ func (w *World) Apply(s *State, m model.Move) {
 	}
 	switch m.Kind {
 	case model.Start:
-		w.start(s, int32(m.Call), int32(m.Instance-1), waiting)
+		w.start(s, int32(m.Call), int32(m.Instance-1), waiting, overtaken)
 	case model.Execute, model.ExecuteLoseReply, model.ExecuteFull, model.Refuse, model.Swallow, model.Delay,
 		model.FailSource, model.CommitAndFail, model.LoadLagging:
 		w.serve(s, w.flightOf(s, m), m.Kind)
 	case model.Deliver:
-		w.deliver(s, w.flightOf(s, m), waiting)
+		w.deliver(s, w.flightOf(s, m), waiting, overtaken)
 	case model.Receive, model.LoseMessage:
 		w.receive(s, m)
 	case model.Tick:
-		w.tick(s)
+		w.tick(s, time.Duration(m.Index))
 	case model.Probing:
 		s.phase, s.horizon, s.quiet = probing, never, 0
 	case model.Settle:

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -67,6 +68,7 @@ func (f *matrixFlags) run(cmd *cobra.Command) error {
 			return err
 		}
 	}
+	debug.SetGCPercent(400) // cells are small, and make much garbage
 	bar := newProgress(len(jobs))
 	cells, err := matrix.Run(cmd.Context(), jobs, func() { _ = bar.Add(1) })
 	if err := errors.Join(err, cmd.Context().Err(), bar.Finish()); err != nil {

@@ -72,6 +72,7 @@ func (a *attempt) assumeTheBest() {
 		return
 	}
 	a.transparent, a.relative, a.blind = true, true, true
+	symmetric := !a.scenario.Search.NoSymmetry && !a.scenario.Search.Random
 	a.Reductions = world.Reductions{
 		Silence:   true,
 		Futures:   true,
@@ -81,7 +82,8 @@ func (a *attempt) assumeTheBest() {
 		Untime:    !a.options.KeepTime,
 		Defer:     !a.scenario.Search.Random,
 		FarClocks: !a.scenario.Untimed,
-		Symmetry:  !a.scenario.Search.NoSymmetry && !a.scenario.Search.Random,
+		Symmetry:  symmetric,
+		Seating:   symmetric,
 		Order:     !slices.ContainsFunc(a.scenario.Properties, func(p model.Property) bool { return !p.Monotone }),
 	}
 }

@@ -24,10 +24,13 @@ func Exhaustive(w *world.World, meter *Meter) (found *Schedule, err error) {
 		found, err = s.search(w, meter, faults, whole)
 		return !errors.Is(err, errLimit) && (found != nil || err != nil || whole)
 	}
+	if settles(stage{callers: few, hasty: true, steps: 1_000}) {
+		return found, err
+	}
+	cutShort := errors.Is(err, errLimit)
 	switch {
-	case !w.Scenario.Untimed && (settles(stage{callers: few, hasty: true, steps: 1_500}) ||
-		settles(stage{callers: all, outlines: true, states: 20_000, steps: 3_000})):
-	case settles(stage{callers: few, hasty: true}):
+	case (cutShort || !w.Scenario.Untimed) && settles(stage{callers: all, outlines: true, states: 20_000, steps: 3_000}):
+	case cutShort && settles(stage{callers: few, hasty: true}): // the one search in which writers are not alike
 	case w.Scenario.Untimed:
 		settles(stage{callers: all, threads: meter.Threads})
 	case !w.Eager && (settles(stage{callers: few, steps: 5_000}) ||

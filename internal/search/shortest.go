@@ -19,29 +19,32 @@ const (
 // Minimise takes what [Exhaustive] found, and returns the violating schedule with the fewest
 // faults, then callers, then moves. Past its limits, it tries outlines, and settles for a local minimum.
 func Minimise(w *world.World, meter *Meter, found *Schedule) *Schedule {
-	ways := []stage{{states: maxFewerStates, steps: maxFewerSteps}, {outlines: true, states: maxFewerStates, steps: maxFewerSteps}}
+	exact := true // until a search proves too large
 	within := func(faults, callers int) bool {
 		w.MaxFaults, w.MaxCallers = faults, callers
-		for ; len(ways) > 0; ways = ways[1:] {
-			fewer, err := ways[0].depthFirst(w, meter).run()
+		for {
+			fewer, err := stage{outlines: !exact, states: maxFewerStates, steps: maxFewerSteps}.depthFirst(w, meter).run()
 			if err == nil && fewer != nil && fewer.End.Halt.Violation != nil {
 				found = fewer
 				return true
-			} else if !errors.Is(err, errLimit) {
-				break
+			} else if !exact || !errors.Is(err, errLimit) {
+				return false
 			}
+			exact = false
 		}
-		return false
 	}
 	for faults := meter.Covered + 1; faults < int(found.End.Faults) && !within(faults, w.Scenario.Callers()); {
 		faults++
 	}
+	exact = true
 	for callers := 1; callers < int(found.End.Callers) && !within(int(found.End.Faults), callers); {
 		callers++
 	}
 	w.MaxFaults, w.MaxCallers = int(found.End.Faults), max(int(found.End.Callers), 1)
-	if short := shortest(w, meter, func(s *world.State) digest.Sum { return w.Hash(s, w.FarClocks) }); short != nil {
-		return tidied(w, meter, short)
+	if exact {
+		if short := shortest(w, meter, func(s *world.State) digest.Sum { return w.Hash(s, w.FarClocks) }); short != nil {
+			return tidied(w, meter, short)
+		}
 	}
 	if short := shortest(w, meter, w.Outline); short != nil && len(short.Moves) < len(found.Moves) {
 		found = short
@@ -69,36 +72,46 @@ func shortest(w *world.World, meter *Meter, identify func(*world.State) digest.S
 	type entry struct {
 		state *world.State
 		trail *trail
-	}
-	var (
-		seen  = map[digest.Sum]bool{}
 		moves []model.Move
-		spare []*world.State
-	)
+	}
+	seen := map[digest.Sum]bool{}
+	expand := func(s *world.State, moves []model.Move) []model.Move {
+		moves, reduced := w.Reduce(s, moves[:0])
+		if !reduced {
+			if hash := identify(s); !seen[hash] {
+				seen[hash], moves = true, w.UnlikeMoves(s, moves)
+			}
+		}
+		return moves
+	}
+	first := entry{state: w.Initial()}
+	if first.state.Halt != nil {
+		return nil
+	}
+	first.moves = expand(first.state, nil)
+	var spare []entry // whose memory can be used again
 	lastStep := w.Trie.Steps.Load() + maxShortestSteps
-	for queue := []entry{{w.Initial(), nil}}; len(queue) > 0; queue = queue[1:] {
-		e := queue[0]
-		if halt := e.state.Halt; halt != nil && halt.Violation != nil {
-			return &Schedule{e.trail.moves(), e.state}
-		} else if halt != nil || len(seen) > maxShortestStates || w.Trie.Steps.Load() > lastStep || meter.Context.Err() != nil {
+	for queue := []entry{first}; len(queue) > 0; spare, queue = append(spare, queue[0]), queue[1:] {
+		if len(seen) > maxShortestStates || w.Trie.Steps.Load() > lastStep || meter.Context.Err() != nil {
 			return nil
 		}
-		var reduced bool
-		if moves, reduced = w.Reduce(e.state, moves[:0]); !reduced {
-			if hash := identify(e.state); !seen[hash] {
-				seen[hash], moves = true, w.UnlikeMoves(e.state, moves)
+		for _, move := range queue[0].moves {
+			if len(spare) == 0 {
+				spare = append(spare, entry{state: new(world.State)})
+			}
+			next := &spare[len(spare)-1]
+			next.state.CopyFrom(queue[0].state)
+			if w.Apply(next.state, move); next.state.Halt != nil {
+				if next.state.Halt.Violation == nil {
+					return nil
+				}
+				return &Schedule{append(queue[0].trail.moves(), move), next.state}
+			}
+			if next.moves = expand(next.state, next.moves); len(next.moves) > 0 {
+				next.trail = &trail{move, queue[0].trail}
+				queue, spare = append(queue, *next), spare[:len(spare)-1]
 			}
 		}
-		for _, move := range moves {
-			next := new(world.State)
-			if n := len(spare); n > 0 {
-				next, spare = spare[n-1], spare[:n-1]
-			}
-			next.CopyFrom(e.state)
-			w.Apply(next, move)
-			queue = append(queue, entry{next, &trail{move, e.trail}})
-		}
-		spare = append(spare, e.state)
 	}
 	return nil
 }

@@ -19,7 +19,7 @@ func Shrink(w *world.World, meter *Meter, found *Schedule) *Schedule {
 		s.dropEach(func(m model.Move) bool { _, fault := m.Kind.Spends(); return fault }, func(a, b model.Move) bool { return a == b })
 		s.dropEach(func(m model.Move) bool { return m.Kind == model.Start }, func(a, b model.Move) bool { return a.Call == b.Call })
 		for size := len(s.best.Moves) / 2; size > 0; size /= 2 {
-			for end := len(s.best.Moves); end >= size; end = min(end-size, len(s.best.Moves)) {
+			for end := len(s.best.Moves); end >= size && !s.exhausted(); end = min(end-size, len(s.best.Moves)) {
 				s.try(slices.Delete(slices.Clone(s.best.Moves), end-size, end))
 			}
 		}

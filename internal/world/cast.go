@@ -16,6 +16,8 @@ type cast struct {
 	firstProbe int32
 	// Each instance gets share callers, and spare of them get one more.
 	share, spare int32
+	// seatsInOrder says that those are the first ones.
+	seatsInOrder bool
 }
 
 // part is what one call does.

@@ -141,7 +141,7 @@ func (w *World) arriving(s *State) bool {
 // hasSeat reports whether one more call on the instance keeps the placement even.
 func (w *World) hasSeat(s *State, i int32) bool {
 	seats := s.instances[i].seats
-	return seats < w.share || seats == w.share && s.extras < w.spare
+	return seats < w.share || seats == w.share && s.extras < w.spare && (!w.seatsInOrder || i < w.spare)
 }
 
 // placementMatters reports whether anything could still tell which instance a call is on.

@@ -39,6 +39,8 @@ func (w *World) Initial() *State {
 		s.horizon = life - expiryLead
 		w.runUntil(s, func() bool { return s.horizon == 0 })
 	}
+	w.seatsInOrder = w.Seating && w.BySeat && !w.Symmetry && len(s.flights) == 0 &&
+		!slices.ContainsFunc(s.units, func(un unit) bool { return un != s.units[0] })
 	s.phase, s.opened, s.horizon, s.quiet = calling, s.now, sc.Window, 0
 	return s
 }

@@ -47,6 +47,9 @@ type Reductions struct {
 	// BySeat seeds a caller's draws by its instance and its turn there, not by its number. Readers
 	// that share an instance are then alike, even if they draw. It cannot go with Split.
 	BySeat bool
+	// Seating gives the extra callers of an uneven share to the first instances, if all start alike.
+	// It stands in for Symmetry where draws rule that out, and needs BySeat.
+	Seating bool
 	// Eager brings in at once the reductions that pay only in a large search.
 	Eager bool
 }

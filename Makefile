@@ -15,7 +15,7 @@ test: servers
 	for module in $(MODULES); do go -C $$module test -vet=off ./... || exit; done
 
 test-long: servers
-	go test -timeout 1h ./cmd/explore ./properties ./internal/acceptance -long
+	go test -timeout 1h ./properties ./internal/acceptance -long
 	go -C examples test ./libraries/... -long
 	go test -timeout 1h ./internal/engine -rapid.checks 500 -states 20000
 

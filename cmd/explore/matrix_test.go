@@ -1,34 +1,18 @@
 package main
 
 import (
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/cachecheck/cachecheck/internal/files"
 )
 
-var long = flag.Bool("long", false, "also run the tests that take minutes")
-
 func TestMatrixIsAsTheDocsSay(t *testing.T) {
 	t.Parallel()
-	// Half of the matrix's time goes on the four cells where these meet.
-	slowStrategies, slowRaces := []string{"flight-lock", "refresh-ahead"}, []string{"many-keys", "redis-outage"}
-	others := func(section string, slow []string) (names []string) {
-		for _, e := range catalogue()[section] {
-			if *long || !slices.Contains(slow, e.Name) {
-				names = append(names, e.Name)
-			}
-		}
-		return names
-	}
-	const matrix = "matrix --budget 1h --expect ../../docs/matrix.json --strategy"
-	explore(t, 0, matrix, strings.Join(others("strategies", slowStrategies), ","))
-	explore(t, 0, matrix, strings.Join(slowStrategies, ","), "--race", strings.Join(others("races", slowRaces), ","))
+	explore(t, 0, "matrix --budget 1h --expect ../../docs/matrix.json")
 }
 
 func TestShardsShareOutTheCells(t *testing.T) {

@@ -20,6 +20,7 @@ const (
 var immutableMakers = []string{
 	"errors.New", "errors.Join", "fmt.Errorf", "regexp.MustCompile", "regexp.MustCompilePOSIX", goRedis + ".NewScript",
 	"context.Background", "context.TODO", "strings.NewReplacer", "strings.TrimSpace", "fmt.Sprintf", "time.Duration",
+	"github.com/go-redsync/redsync/v4/redis.NewScript",
 }
 
 // constants are the values of trusted packages that may go into a constant, beside errors.
@@ -70,16 +71,53 @@ func (l *loader) value(f *file, expr ast.Expr, depth int) constancy {
 			return all(scalar, e.X)
 		}
 	case *ast.CallExpr:
-		if name, _ := l.lookUp(f, e.Fun); slices.Contains(immutableMakers, name) {
+		name, targets := l.lookUp(f, e.Fun)
+		if len(targets) == 1 {
+			if function, ok := targets[0].node.(*ast.FuncDecl); ok {
+				name = targets[0].file.pkg.path + "." + function.Name.Name
+			}
+		}
+		if slices.Contains(immutableMakers, name) {
 			return all(immutable, e.Args...)
 		}
 		if l.makesSink(f, e) {
 			return immutable
 		}
+	case *ast.KeyValueExpr:
+		return l.value(f, e.Value, depth)
+	case *ast.CompositeLit:
+		if l.isSettings(f, e.Type) {
+			return all(immutable, e.Elts...)
+		}
 	case *ast.Ident, *ast.SelectorExpr:
 		return l.named(f, e, depth)
 	}
 	return unknown
+}
+
+// plainTypes have no pointer methods, and point to nothing that can change.
+var plainTypes = strings.Fields("bool string int int8 int16 int32 int64 uint uint8 uint16 uint32 uint64 byte rune float32 float64 time.Duration")
+
+// isSettings reports whether a type is a struct that only an assignment, or a pointer to it, can
+// change: its fields are plain, and it has no pointer methods.
+func (l *loader) isSettings(f *file, typ ast.Expr) bool {
+	if _, targets := l.lookUp(f, typ); len(targets) == 1 {
+		spec, ok := targets[0].node.(*ast.TypeSpec)
+		if f = targets[0].file; !ok || slices.ContainsFunc(f.pkg.methods[spec.Name.Name], hasPointerReceiver) {
+			return false
+		}
+		typ = spec.Type
+	}
+	settings, ok := typ.(*ast.StructType)
+	return ok && !slices.ContainsFunc(settings.Fields.List, func(field *ast.Field) bool {
+		name, _ := l.lookUp(f, field.Type)
+		return !slices.Contains(plainTypes, name)
+	})
+}
+
+func hasPointerReceiver(method declaration) bool {
+	_, byValue := method.node.(*ast.FuncDecl).Recv.List[0].Type.(*ast.Ident)
+	return !byValue
 }
 
 // makesSink reports whether a chain of calls starts in a package for logs, metrics or traces.

@@ -212,6 +212,18 @@ func TestFactoryPingsInAnOutage(t *testing.T) {
 	}), breaks(s, properties.Recovers()))
 }
 
+func TestFactoryOfALateRestartIsNotStuck(t *testing.T) {
+	t.Parallel()
+	expect(t, func(env strategies.Env) strategies.Strategy {
+		_, _ = env.Source.Load(context.Background(), "k")
+		go func() {
+			for range time.Tick(45 * time.Second) { //nolint:revive // it only keeps time moving
+			}
+		}()
+		return asideOf(env)
+	}, holds(schedule.Scenario{Readers: 1, NoProbe: true, Window: 100 * time.Second, Faults: schedule.Faults{Crash: 1}}, properties.BoundedWait(time.Second)))
+}
+
 type stoppable struct {
 	aside
 	stop chan struct{}

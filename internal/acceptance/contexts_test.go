@@ -39,6 +39,31 @@ func TestContextEndsBetweenStoreAndDelete(t *testing.T) {
 	}
 }
 
+// delegating hands its writes, with their contexts, to a worker.
+type delegating struct {
+	bestEffort
+	jobs chan func()
+}
+
+func (d delegating) Put(ctx context.Context, key, value string) error {
+	done := make(chan error)
+	d.jobs <- func() { done <- d.bestEffort.Put(ctx, key, value) }
+	return <-done
+}
+
+func TestContextEndsInAWorker(t *testing.T) {
+	t.Parallel()
+	replays(t, func(env strategies.Env) strategies.Strategy {
+		d := delegating{bestEffort{asideOf(env)}, make(chan func())}
+		go func() {
+			for job := range d.jobs {
+				job()
+			}
+		}()
+		return d
+	}, with(oneWrite, schedule.Faults{Cancel: 1}), properties.NoStaleAfterWrite())
+}
+
 // replays fails unless the check finds a violation whose saved trace reproduces.
 func replays(t *testing.T, factory strategies.Factory, s schedule.Scenario, p schedule.Property) {
 	t.Helper()

@@ -79,6 +79,28 @@ func TestScriptLostInARestart(t *testing.T) {
 	}
 }
 
+func TestScriptThatOnlyItsFirstUseSendsAgain(t *testing.T) {
+	t.Parallel()
+	for _, later := range []func(context.Context, *redis.Client, []string) *redis.Cmd{
+		func(ctx context.Context, rdb *redis.Client, keys []string) *redis.Cmd {
+			return readScript.EvalSha(ctx, rdb, keys)
+		},
+		func(ctx context.Context, rdb *redis.Client, keys []string) *redis.Cmd {
+			pipe := rdb.TxPipeline()
+			cmd := readScript.Run(ctx, pipe, keys)
+			_, _ = pipe.Exec(ctx) // cmd has the error
+			return cmd
+		},
+	} {
+		expect(t, scripting(func(ctx context.Context, s *scripted, keys []string) *redis.Cmd {
+			if s.sent {
+				return later(ctx, s.rdb, keys)
+			}
+			return readScript.Run(ctx, s.rdb, keys)
+		}), holds(warmRead, properties.Recovers()), breaks(restarting, properties.Recovers()))
+	}
+}
+
 func TestScriptThatIsSentAgainSurvivesARestart(t *testing.T) {
 	t.Parallel()
 	expect(t, scripting(func(ctx context.Context, s *scripted, keys []string) *redis.Cmd {
@@ -87,16 +109,19 @@ func TestScriptThatIsSentAgainSurvivesARestart(t *testing.T) {
 		holds(restarting, properties.Recovers()))
 }
 
-// clearsPages deletes many derived keys in one pipeline.
+// clearsPages deletes many derived entries, in one pipeline and one by one.
 type clearsPages struct{ aside }
 
 func (c clearsPages) Put(ctx context.Context, key, value string) error {
 	_, err := c.rdb.Pipelined(ctx, func(pipe redis.Pipeliner) error {
 		for page := range 200 {
-			pipe.Del(ctx, fmt.Sprint("page:", page))
+			pipe.HDel(ctx, "pages", fmt.Sprint(page))
 		}
 		return nil
 	})
+	for page := range 200 {
+		c.rdb.Del(ctx, fmt.Sprint("page:", page))
+	}
 	return errors.Join(err, c.aside.Put(ctx, key, value))
 }
 

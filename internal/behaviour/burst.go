@@ -20,14 +20,15 @@ type burst struct {
 
 func (b burst) after(ops []instance.Op) burst {
 	for i := range ops {
-		aim := aimOf(&ops[i])
-		if slices.Contains(b.recent[:], aim) {
+		b.requests++
+		switch aim := aimOf(&ops[i]); {
+		case ops[i].Pipelined:
+		case slices.Contains(b.recent[:], aim):
 			b.repeats++
-		} else {
+		default:
 			copy(b.recent[1:], b.recent[:])
 			b.recent[0] = aim
 		}
-		b.requests++
 	}
 	return b
 }

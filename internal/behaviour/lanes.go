@@ -68,7 +68,7 @@ func (t *Trie) follow(e *Edge, out *instance.Output, seeds []uint64) *course {
 		c.lanes[target].seed = seeds[target+1]
 	}
 	shared := c.epoch != digest.Sum{}
-	if out.Moved || target < 0 && (e.Drew || kind != instance.Wake) || ran && shared && (target < 0 || !c.parked || c.entangled) {
+	if out.Moved || in.Payload.Overtaken && len(c.lanes) > 1 || target < 0 && (e.Drew || kind != instance.Wake) || ran && shared && (target < 0 || !c.parked || c.entangled) {
 		c.epoch = c.key(digest.New(uint64(target+1)).Word(uint64(in.Payload.ID)), from.Lingering)
 		c.epochAt = c.clock
 		if e.Drew {

@@ -34,6 +34,11 @@ func (t *Trie) extend(n *Node, in Input, seeds []uint64) (*instance.Output, *ses
 			return nil, nil, &instance.Failure{Kind: instance.Diverged, Text: first.Text, Site: first.Site}
 		}
 	}
+	if err == nil && out.Note == instance.Somewhere {
+		t.leaky, s = true, t.spare()
+		out, err = t.run(s, append(history(n), last), seeds)
+		t.leaky = false
+	}
 	switch {
 	case err != nil:
 		return nil, nil, err
@@ -60,7 +65,7 @@ func (t *Trie) repeat(n *Node, seeds []uint64) error {
 }
 
 func (t *Trie) run(s *session, inputs []instance.Input, seeds []uint64) (*instance.Output, error) {
-	req := &instance.Request{Session: s.id, Inputs: inputs, Seeds: seeds, Deadline: t.Deadline, Scan: t.Merge, Modes: t.Modes}
+	req := &instance.Request{Session: s.id, Inputs: inputs, Seeds: seeds, Deadline: t.Deadline, Scan: t.Merge, Modes: t.Modes, Leaks: t.leaky}
 	// Only a trace, an error and the loops of a call that is alone need sites.
 	if req.First, req.NoSites = t.Runs == 0, t.Merge && t.Shared; t.Blind {
 		req.Deadline = 0

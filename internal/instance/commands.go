@@ -52,7 +52,7 @@ func (c *conn) serveLocally(words []string) bool {
 		c.reply(replyOK)
 	case c.s.closing:
 		c.reply(replyClosed)
-	case !c.s.request.ScriptCache && c.s.scripts.refuses(words):
+	case !c.s.request.ScriptCache && c.s.scripts.refuses(words, c.sender):
 		c.reply(replyNoScript)
 	default:
 		return false
@@ -87,7 +87,7 @@ func (c *conn) operation(commands [][]string) Op {
 		case name == "SCRIPT":
 			c.s.scripts.manage(words)
 		case strings.HasPrefix(name, "EVAL") && len(words) > 1:
-			op.KeepScript = c.s.request.ScriptCache || c.s.scripts.resolve(words, len(c.queue) > 1) || op.KeepScript
+			op.KeepScript = c.s.request.ScriptCache || c.s.scripts.resolve(words, c.sender) || op.KeepScript
 		}
 	}
 	return op

@@ -23,6 +23,7 @@ type conn struct {
 	partial string     // of a command
 	queue   [][]string // commands not yet answered
 	from    origin
+	sender  string // of the last EVALSHA
 	waiting *wait
 	replies []byte
 
@@ -65,7 +66,9 @@ func (c *conn) Write(b []byte) (int, error) {
 			return 0, resp.ErrMalformed
 		}
 		words := command.Words()
-		words[0] = strings.ToUpper(words[0])
+		if words[0] = strings.ToUpper(words[0]); strings.HasPrefix(words[0], "EVALSHA") {
+			c.sender = sender()
+		}
 		c.partial, c.queue = rest, append(c.queue, words)
 	}
 	if c.skipLocal(); len(c.queue) > 0 {
@@ -124,7 +127,9 @@ func (c *conn) answer(p Payload) {
 	default:
 		c.reply(p.Data)
 	}
-	c.serve()
+	if c.serve(); c.waiting != nil {
+		c.waiting.op.Pipelined = true
+	}
 }
 
 func (c *conn) sever(cause error) {

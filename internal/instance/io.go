@@ -40,8 +40,9 @@ type Payload struct {
 	Data                  string
 	Version               int64
 	// Overtaken says that a call starts, or the source's answer counts, even if the context has ended.
-	// Cancelled ends it first.
-	Overtaken, Cancelled bool
+	// Cancelled, unless 0, is a slot whose context ends first.
+	Overtaken bool
+	Cancelled int32
 }
 
 // Input is one thing that happens to an instance.
@@ -78,6 +79,7 @@ type Op struct {
 	Commands   [][]string
 	Watch      int32 // numbers the call's connections that watch keys, from 1
 	KeepScript bool
+	Pipelined  bool // it was sent with the one before
 
 	Key, Tenant, Identity, Value string
 }
@@ -187,8 +189,6 @@ func (f *Failure) Error() string {
 
 // Modes are what only some scenarios, or some code, need of an instance.
 type Modes struct {
-	// Leaks prepares for a Close.
-	Leaks bool
 	// ScriptCache leaves every EVALSHA to Redis, and has it keep every script.
 	ScriptCache bool
 	// Pings leaves a factory's PING to Redis.
@@ -208,6 +208,9 @@ type Request struct {
 	Modes
 	// Scan asks for Output.Changed and Output.Code.
 	Scan bool
+	// Leaks has a Boot list the goroutines that are there already, which is slow, so that a Close can
+	// say where the others are.
+	Leaks bool
 	// NoSites leaves out the sites of operations, which are slow to find.
 	NoSites bool
 	// First says that this begins a search, so that Output.Code is to have nothing of earlier ones.

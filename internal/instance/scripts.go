@@ -12,23 +12,26 @@ import (
 // and turned into EVAL from then on.
 type scripts struct {
 	known   map[string]script // by SHA-1
-	refused []string          // in this step, and not yet sent whole
+	refused []refusal         // in this step, and not yet sent whole
+	// resends has the senders that have answered a refusal with EVAL.
+	resends []string
 	// counted says that the code has counted on the cache in some other way.
 	counted bool
 }
 
 type script struct {
 	body string
-	// loaded says that the code sent it with SCRIPT LOAD, so that Redis is to keep it; and resent
-	// that it did with EVAL, after a refusal.
-	loaded, resent bool
+	// loaded says that the code sent it with SCRIPT LOAD, so that Redis is to keep it.
+	loaded bool
 }
 
+type refusal struct{ hash, sender string }
+
 // refuses reports whether the command is to get NOSCRIPT.
-func (s *scripts) refuses(words []string) bool {
+func (s *scripts) refuses(words []string, sender string) bool {
 	unknown := strings.HasPrefix(words[0], "EVALSHA") && len(words) > 1 && s.known[words[1]].body == ""
 	if unknown {
-		s.refused = append(s.refused, words[1])
+		s.refused = append(s.refused, refusal{words[1], sender})
 	}
 	return unknown
 }
@@ -43,21 +46,21 @@ func (s *scripts) manage(words []string) {
 }
 
 // resolve notes an EVAL, or turns an EVALSHA into one. It reports whether Redis is to keep the script.
-func (s *scripts) resolve(words []string, pipelined bool) (keep bool) {
+func (s *scripts) resolve(words []string, sender string) (keep bool) {
 	if !strings.HasPrefix(words[0], "EVALSHA") {
 		hash := sha(words[1])
-		known := s.known[hash]
-		if i := slices.Index(s.refused, hash); i >= 0 {
-			s.refused, known.resent = slices.Delete(s.refused, i, i+1), true
+		if i := slices.IndexFunc(s.refused, func(r refusal) bool { return r.hash == hash }); i >= 0 {
+			s.resends = append(s.resends, s.refused[i].sender)
+			s.refused = slices.Delete(s.refused, i, i+1)
 		}
-		known.body = words[1]
-		s.known[hash] = known
-		return known.loaded
+		s.known[hash] = script{words[1], s.known[hash].loaded}
+		return s.known[hash].loaded
 	}
-	if known := s.known[words[1]]; known.body != "" && !known.loaded {
+	known := s.known[words[1]]
+	if !known.loaded && known.body != "" {
 		words[0], words[1] = strings.Replace(words[0], "EVALSHA", "EVAL", 1), known.body
-		s.counted = s.counted || pipelined || !known.resent
 	}
+	s.counted = s.counted || !known.loaded && (known.body == "" || !slices.Contains(s.resends, sender))
 	return false
 }
 

@@ -118,8 +118,8 @@ func (s *session) step(in *Input) Output {
 	case Call:
 		s.call(in.Payload)
 	case Reply, Missing, Fail:
-		if in.Cancelled {
-			s.slots[in.Target.Slot].cancel()
+		if in.Cancelled != 0 {
+			s.slots[in.Cancelled].cancel()
 			s.bubble.Wait()
 		}
 		s.answer(in.Target, in.Payload)
@@ -183,7 +183,7 @@ var leafTypes = []reflect.Type{reflect.TypeFor[session](), reflect.TypeFor[sourc
 func (s *session) call(p Payload) {
 	ctx, cancel := callContext(s.request.Deadline)
 	c := &slot{ctx: ctx, cancel: cancel, deadline: time.Now().Add(s.request.Deadline), running: true}
-	if p.Cancelled {
+	if p.Cancelled != 0 {
 		cancel()
 	}
 	if p.Tenant != "" {

@@ -37,26 +37,43 @@ func isSubject(function, file string) bool {
 	return strings.Contains(first, ".")
 }
 
-var sitesByStack sync.Map
+// place is where a stack is in the code under test.
+type place struct {
+	site       string
+	runsScript bool // through go-redis's Script.Run
+}
 
-// callSite returns the file:line of the innermost caller in the code under test.
-func callSite() string {
+var placesByStack sync.Map
+
+func here() place {
 	var stack [64]uintptr
-	n := runtime.Callers(3, stack[:])
-	if site, ok := sitesByStack.Load(stack); ok {
-		return site.(string)
+	n := runtime.Callers(4, stack[:])
+	if known, ok := placesByStack.Load(stack); ok {
+		return known.(place)
 	}
-	site := ""
+	var p place
 	for frames, more := runtime.CallersFrames(stack[:n]), true; more; {
 		var frame runtime.Frame
 		if frame, more = frames.Next(); strings.Contains(frame.Function, "(*hooksMixin).process") {
-			site = "" // the frames so far were of the client's hooks
-		} else if site == "" && isSubject(frame.Function, frame.File) {
-			site = frame.File + ":" + strconv.Itoa(frame.Line)
+			p.site = "" // the frames so far were of the client's hooks
+		} else if p.site == "" && isSubject(frame.Function, frame.File) {
+			p.site = frame.File + ":" + strconv.Itoa(frame.Line)
 		}
+		p.runsScript = p.runsScript || strings.Contains(frame.Function, "go-redis/v9.(*Script).Run")
 	}
-	sitesByStack.Store(stack, site)
-	return site
+	placesByStack.Store(stack, p)
+	return p
+}
+
+// callSite returns the file:line of the innermost caller in the code under test.
+func callSite() string { return here().site }
+
+// sender names the code that will get the reply to an EVALSHA.
+func sender() string {
+	if p := here(); !p.runsScript {
+		return p.site
+	}
+	return "Script.Run"
 }
 
 // SiteInStack does for a printed stack what callSite does for the live one.

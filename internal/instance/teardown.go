@@ -44,13 +44,21 @@ func (s *session) shutDown() {
 // grace is how long goroutines get, in virtual time, to notice that their instance is closing.
 const grace = 10 * time.Second
 
+// Somewhere is the note of a Close that leaves goroutines, if its request lacked Leaks.
+const Somewhere = "somewhere"
+
 func (s *session) closeAndFindLeaks() string {
 	s.shutDown()
 	s.bubble.Wait()
+	if s.bubble.Goroutines() > 0 {
+		time.Sleep(grace)
+		s.bubble.Wait()
+	}
 	if s.bubble.Goroutines() == 0 {
 		return ""
+	} else if s.others == nil {
+		return Somewhere
 	}
-	time.Sleep(grace)
 	err := goleak.Find(s.others, goleak.IgnoreAnyFunction("testing/synctest.testingSynctestTest"))
 	if err == nil {
 		return ""

@@ -37,7 +37,7 @@ type Move struct {
 	// reply have the same Instance, Call and Op.
 	Op int `json:"op,omitempty"`
 	// Index picks, from 0, among the keys that may be dropped or the commands that are late. If not 0,
-	// it is the nanoseconds of a tick that stops short, or the Op whose answer a cancel or resume overtakes.
+	// it is the nanoseconds of a tick that stops short, or says that a cancel or resume overtakes an answer.
 	Index int `json:"index,omitempty"`
 }
 

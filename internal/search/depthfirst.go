@@ -11,8 +11,9 @@ import (
 	"github.com/cachecheck/cachecheck/internal/world"
 )
 
-// soloStates is how far a search goes on one thread before the others join it.
-const soloStates = 10_000
+// Other threads join a search at so many states, and so many for each step of the real code, which
+// they could only wait for.
+const soloStates, statesPerStep = 10_000, 4
 
 var errLimit = errors.New("too much work")
 
@@ -23,11 +24,14 @@ type depthFirst struct {
 	meter   *Meter
 	threads int
 	// backwards tries faults and the passing of time before other moves.
-	backwards, outlines bool
+	backwards bool
+	// outlines treats states with the same outline as one.
+	outlines bool
 	// Unless they are 0, the search gives up at so many states, or at this step of the real code.
 	maxStates, lastStep int64
 
 	mostFaults int32
+	firstStep  int64 // of this pass
 
 	seen    *visited
 	states  atomic.Int64
@@ -52,7 +56,7 @@ func (d *depthFirst) run() (*Schedule, error) {
 
 // pass searches until the world learns something that calls for a new start.
 func (d *depthFirst) pass() (*Schedule, error) {
-	d.helpers, d.seen.locking = nil, false
+	d.helpers, d.seen.locking, d.firstStep = nil, false, d.world.Trie.Steps.Load()
 	d.states.Store(0)
 	d.over.Store(false)
 	first := &thread{depthFirst: d, tracker: tracker{world: d.world, seen: d.seen, own: 1, outlines: d.outlines}}
@@ -174,7 +178,8 @@ func (t *thread) count() error {
 	if t.maxStates > 0 && states > t.maxStates {
 		return errLimit
 	}
-	if t.order == nil && t.helpers == nil && t.threads > 1 && (states >= soloStates || t.meter.Threaded || t.world.Eager) {
+	large := states >= max(soloStates, statesPerStep*(t.tracker.world.Trie.Steps.Load()-t.firstStep))
+	if t.order == nil && t.helpers == nil && t.threads > 1 && (large || t.meter.Threaded || t.world.Eager) {
 		t.startHelpers()
 	}
 	t.tracker.world.Grown(int(states))

@@ -99,8 +99,7 @@ func (w *World) othersHoldingTime(s *State, i int32) int {
 // cancelMove appends the end of a caller's context. Work that outlives the call may still use it.
 func (w *World) cancelMove(s *State, number int32, moves []model.Move) []model.Move {
 	if c := &s.calls[number-1]; c.status != absent && !c.cancelled && !s.instances[c.instance].paused {
-		m := model.Move{Kind: model.CancelCall, Instance: int(c.instance + 1), Call: int(number)}
-		moves = overtakingMoves(s, m, func(f *flight) bool { return f.call == number }, append(moves, m))
+		moves = w.faultAndOvertaking(s, model.Move{Kind: model.CancelCall, Instance: int(c.instance + 1), Call: int(number)}, moves)
 	}
 	return moves
 }
@@ -110,11 +109,7 @@ func (w *World) cancelMove(s *State, number int32, moves []model.Move) []model.M
 func (w *World) healingMoves(s *State, moves []model.Move) (_ []model.Move, ailing, overdue bool) {
 	for i := 0; s.paused > 0 && i < len(s.instances); i++ {
 		if h := &s.instances[i]; h.paused && h.pausedFor > 0 {
-			m := model.Move{Kind: model.PauseEnds, Instance: i + 1}
-			moves = overtakingMoves(s, m, func(f *flight) bool {
-				un := &s.units[f.unit]
-				return int(w.hostOf(s, f.unit)) == i && len(un.node.Timers) > 0 && un.lag >= un.node.Timers[0]
-			}, append(moves, m))
+			moves = w.faultAndOvertaking(s, model.Move{Kind: model.PauseEnds, Instance: i + 1}, moves)
 			overdue = overdue || h.pausedFor >= w.Scenario.FaultLimit
 		}
 	}
@@ -142,7 +137,11 @@ func (w *World) strike(s *State, m model.Move) {
 		s.instances[i].paused = true
 		s.paused++
 	case model.PauseEnds:
-		w.resume(s, m)
+		if m.Index == overtaking {
+			s.overtaker = overtakerOf(m)
+		} else {
+			w.resume(s, i, -1)
+		}
 	case model.CrashStrikes:
 		w.crash(s, i)
 	case model.SkewAhead, model.SkewBehind:
@@ -181,8 +180,8 @@ func (w *World) cancel(s *State, m model.Move) {
 	if c.status != absent {
 		w.markCancelled(s, int32(m.Call))
 	}
-	if c.status == absent || m.Index != 0 {
-		s.overtaken = overtakenBy(m)
+	if c.status == absent || m.Index == overtaking {
+		s.overtaker = overtakerOf(m)
 	} else {
 		w.feed(s, w.unitOf(m), behaviour.Input{Payload: w.signals[instance.Cancel], Target: instance.OpID{Slot: c.slot}})
 	}
@@ -198,22 +197,18 @@ func (w *World) emitAboutCall(s *State, number int32, kind model.EventKind) {
 	w.emit(s, number, fact{kind: kind, subject: row, history: s.rows[row].id})
 }
 
-func (w *World) resume(s *State, m model.Move) {
-	i := int32(m.Instance - 1)
+// resume ends a pause, wakes the instance's units but one, and returns how long it lasted.
+func (w *World) resume(s *State, i, except int32) time.Duration {
 	h := &s.instances[i]
 	pause := h.pausedFor
 	h.paused, h.pausedFor = false, 0
 	s.paused--
 	for u := range int32(len(s.units)) {
-		switch {
-		case m.Index != 0 && u == w.unitOf(m):
-			if s.overtaken = overtakenBy(m); s.units[u].node.Reading {
-				s.overtaken.paused = pause
-			}
-		case s.units[u].node != nil && w.hostOf(s, u) == i:
+		if u != except && s.units[u].node != nil && w.hostOf(s, u) == i {
 			w.wakeFromPause(s, u, pause)
 		}
 	}
+	return pause
 }
 
 func (w *World) crash(s *State, i int32) {
@@ -230,5 +225,6 @@ func (w *World) crash(s *State, i int32) {
 		}
 	}
 	s.instances[i].generation++
+	s.quiet = 0 // which also times the factory
 	w.boot(s, i)
 }

@@ -12,8 +12,8 @@ func (w *World) Moves(s *State, moves []model.Move) []model.Move {
 	if s.phase == closed {
 		return moves
 	}
-	if s.bound() {
-		return append(moves, s.overtaken.move())
+	if s.overtaker.instance != 0 {
+		return w.overtakenMoves(s, moves)
 	}
 	held := false
 	for i := range s.flights {
@@ -182,7 +182,7 @@ func (w *World) startMoves(s *State, moves []model.Move, wanted func(model.Move)
 func (w *World) probeMoves(s *State, moves []model.Move) (_ []model.Move, over bool) {
 	rows := int32(len(w.rowNames))
 	if s.probes == rows*int32(len(s.instances)) {
-		if w.Trie.Leaks && s.settled {
+		if w.closes && s.settled {
 			moves = append(moves, model.Move{Kind: model.Close})
 		}
 		return moves, true

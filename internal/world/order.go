@@ -33,8 +33,8 @@ type pending struct {
 // Reduce appends a few moves that stand for all that the state allows, and reports whether it could.
 // There may be none, if other states show all that this one can.
 func (w *World) Reduce(s *State, moves []model.Move) (_ []model.Move, reduced bool) {
-	if s.bound() {
-		return w.Moves(s, moves), true
+	if s.overtaker.instance != 0 {
+		return w.overtakenMoves(s, moves), true
 	}
 	if s.pending.needless || w.redundant(s) {
 		return moves, true

@@ -1,7 +1,7 @@
 package world
 
 import (
-	"time"
+	"slices"
 
 	"github.com/cachecheck/cachecheck/internal/behaviour"
 	"github.com/cachecheck/cachecheck/internal/instance"
@@ -12,43 +12,64 @@ import (
 // before a request. A fault that ends one may therefore overtake a call's start, or the source's
 // answer, which then follows at once and finds the context over.
 
-// overtaken is the move that must come next.
-type overtaken struct {
-	instance, call, op int32 // instance is 0 if there is none, and op for a start
-	cancelled          bool
-	paused             time.Duration
+// overtaking is the Index of a cancel or a resume that overtakes an answer.
+const overtaking = 1
+
+// overtaker is a fault that takes effect with the next move.
+type overtaker struct {
+	instance  int32 // from 1; 0 if there is none
+	cancelled int32 // the call, or 0 for the end of a pause
 }
 
-// bound reports whether the last move has left one alone to follow it.
-func (s *State) bound() bool { return s.overtaken.instance != 0 }
+func overtakerOf(m model.Move) overtaker { return overtaker{int32(m.Instance), int32(m.Call)} }
 
-func (o overtaken) move() model.Move {
-	m := model.Move{Kind: model.Deliver, Instance: int(o.instance), Call: int(o.call), Op: int(o.op)}
-	if o.op == 0 {
-		m.Kind = model.Start
+// overtakes reports whether the flight is an answer that the fault could race with.
+func (w *World) overtakes(s *State, o overtaker, f *flight) bool {
+	if f.op.Kind < instance.Load || f.answer == nil || f.answer.Kind == instance.Fail || w.hostOf(s, f.unit) != o.instance-1 {
+		return false
 	}
-	return m
+	un := &s.units[f.unit]
+	if o.cancelled == 0 {
+		return len(un.node.Timers) > 0 && un.lag >= un.node.Timers[0]
+	}
+	// A worker may have been handed the context.
+	return f.call == o.cancelled || !w.Split && (f.call == 0 || un.node.Lingering)
 }
 
-func overtakenBy(m model.Move) overtaken {
-	return overtaken{instance: int32(m.Instance), call: int32(m.Call), op: int32(m.Index), cancelled: m.Kind == model.CancelCall}
+// faultAndOvertaking appends a fault's move, and its variant if there is an answer to overtake.
+func (w *World) faultAndOvertaking(s *State, m model.Move, moves []model.Move) []model.Move {
+	moves = append(moves, m)
+	if slices.ContainsFunc(s.flights, func(f flight) bool { return w.overtakes(s, overtakerOf(m), &f) }) {
+		m.Index = overtaking
+		moves = append(moves, m)
+	}
+	return moves
 }
 
-// overtakingMoves appends a variant of a fault's move for each chosen answer of the source that is on its way.
-func overtakingMoves(s *State, m model.Move, chosen func(*flight) bool, moves []model.Move) []model.Move {
+// overtakenMoves appends the moves that may follow the state's overtaker.
+func (w *World) overtakenMoves(s *State, moves []model.Move) []model.Move {
+	o := s.overtaker
+	if o.cancelled != 0 && s.calls[o.cancelled-1].status == absent {
+		return append(moves, model.Move{Kind: model.Start, Instance: int(o.instance), Call: int(o.cancelled)})
+	}
 	for i := range s.flights {
-		if f := &s.flights[i]; f.op.Kind >= instance.Load && f.answer != nil && f.answer.Kind != instance.Fail && chosen(f) {
-			m.Call, m.Index = int(f.call), int(f.op.ID.Seq)
-			moves = append(moves, m)
+		if w.overtakes(s, o, &s.flights[i]) {
+			moves = w.flightMoves(s, &s.flights[i], moves)
 		}
 	}
 	return moves
 }
 
-func (w *World) overtakenInput(o overtaken, payload *behaviour.Payload, target instance.OpID) behaviour.Input {
-	p := payload.Payload
-	p.Overtaken, p.Cancelled = true, o.cancelled
+// feedOvertaken gives a unit an input together with the fault that has overtaken it.
+func (w *World) feedOvertaken(s *State, o overtaker, u int32, in behaviour.Input) {
+	p := in.Payload.Payload
+	if p.Overtaken = true; o.cancelled != 0 {
+		p.Cancelled = s.calls[o.cancelled-1].slot
+	} else if pause := w.resume(s, o.instance-1, u); s.units[u].node.Reading {
+		in.Paused = pause
+	}
 	w.mu.Lock()
-	defer w.mu.Unlock()
-	return behaviour.Input{Payload: w.Trie.Intern(p), Target: target, Paused: o.paused}
+	in.Payload = w.Trie.Intern(p)
+	w.mu.Unlock()
+	w.feed(s, u, in)
 }

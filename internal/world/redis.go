@@ -185,7 +185,7 @@ func (w *World) serve(s *State, i int, kind model.MoveKind) {
 	case f.op.Kind == instance.Subscribe:
 		// The instance holds its subscriptions, so it must learn of this one before any PUBLISH.
 		f.answer = w.signals[instance.Reply]
-		w.deliver(s, i, pending{}, overtaken{})
+		w.deliver(s, i, pending{}, overtaker{})
 		return
 	default:
 		if f.answer = w.execute(s, f, kind == model.ExecuteFull); kind == model.ExecuteLoseReply {

@@ -51,7 +51,7 @@ type scalars struct {
 	probes    int32
 	memory    monitor.Memory
 	pending   pending
-	overtaken overtaken
+	overtaker overtaker
 }
 
 const never time.Duration = -1

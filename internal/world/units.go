@@ -87,7 +87,7 @@ func (w *World) restingUnit(s *State, i int32) (unit, bool) {
 	return unit{node: e.To, lag: s.now - h.born}, true
 }
 
-func (w *World) start(s *State, number, i int32, waiting pending, o overtaken) {
+func (w *World) start(s *State, number, i int32, waiting pending, o overtaker) {
 	p, h := w.part(number), &s.instances[i]
 	for len(s.calls) < int(number) {
 		if s.calls = append(s.calls, call{}); w.Split {
@@ -125,7 +125,7 @@ func (w *World) start(s *State, number, i int32, waiting pending, o overtaken) {
 	w.emit(s, number, fact{kind: model.Started, subject: p.row, history: s.rows[p.row].id, payload: p.written})
 	if o.instance != 0 {
 		w.markCancelled(s, number)
-		w.feed(s, u, w.overtakenInput(o, p.payload, instance.OpID{}))
+		w.feedOvertaken(s, o, u, behaviour.Input{Payload: p.payload})
 		return
 	}
 	next := pending{unit: u + 1, call: number, started: true}
@@ -135,7 +135,7 @@ func (w *World) start(s *State, number, i int32, waiting pending, o overtaken) {
 	w.couldWait(s, waiting, next, w.feed(s, u, behaviour.Input{Payload: p.payload}), false)
 }
 
-func (w *World) deliver(s *State, i int, waiting pending, o overtaken) {
+func (w *World) deliver(s *State, i int, waiting pending, o overtaker) {
 	f := s.flights[i]
 	s.flights = slices.Delete(s.flights, i, i+1)
 	s.units[f.unit].flights--
@@ -144,7 +144,7 @@ func (w *World) deliver(s *State, i int, waiting pending, o overtaken) {
 	}
 	w.endLoad(s, &f)
 	if o.instance != 0 {
-		w.feed(s, f.unit, w.overtakenInput(o, f.answer, f.op.ID))
+		w.feedOvertaken(s, o, f.unit, behaviour.Input{Payload: f.answer, Target: f.op.ID})
 		return
 	}
 	e := w.feed(s, f.unit, behaviour.Input{Payload: f.answer, Target: f.op.ID})

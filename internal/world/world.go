@@ -79,6 +79,7 @@ type World struct {
 	cast
 	silence
 	budgets [model.NumFaults]uint8
+	closes  bool
 	// readsTTL says that some command has read a TTL, and readsFarTTL one that Slack would leave out.
 	readsTTL, readsFarTTL bool
 
@@ -102,6 +103,7 @@ func New(scenario *model.Scenario, trie *behaviour.Trie, reductions Reductions) 
 		w.budgets[f] = uint8(*model.Budget(&scenario.Faults, f))
 		w.MaxFaults += int(w.budgets[f])
 	}
+	w.closes = slices.ContainsFunc(scenario.Properties, func(p model.Property) bool { return p.Closes })
 	for kind := range w.signals {
 		w.signals[kind] = trie.Intern(instance.Payload{Kind: instance.InputKind(kind)})
 	}
@@ -112,11 +114,9 @@ func New(scenario *model.Scenario, trie *behaviour.Trie, reductions Reductions) 
 
 // Modes returns what a scenario needs of its instances.
 func Modes(scenario *model.Scenario, scriptCache bool) instance.Modes {
-	return instance.Modes{
-		Leaks:       slices.ContainsFunc(scenario.Properties, func(p model.Property) bool { return p.Closes }),
-		Pings:       scenario.Faults.Crash > 0 && scenario.Faults.Outage > 0, // else Redis is up for every factory
-		ScriptCache: scriptCache,
-	}
+	// No fault meets a factory unless an instance restarts.
+	f := scenario.Faults
+	return instance.Modes{Pings: f.Crash+f.Skew > 0 && f.Outage+f.LostReply+f.LateCommand+f.Pause > 0, ScriptCache: scriptCache}
 }
 
 // Close releases the Redis model.
@@ -134,8 +134,8 @@ func (w *World) Apply(s *State, m model.Move) {
 	if w.Silence {
 		silent = w.beforeMove(s, m)
 	}
-	waiting, overtaken := s.pending, s.overtaken
-	s.pending, s.overtaken.instance = pending{}, 0
+	waiting, overtaken := s.pending, s.overtaker
+	s.pending, s.overtaker = pending{}, overtaker{}
 	if f, ok := m.Kind.Spends(); ok {
 		s.spent[f]++
 		s.Faults++

@@ -109,7 +109,7 @@ type generational struct {
 
 func (g generational) Get(ctx context.Context, key string) (string, error) {
 	if g.rdb.SetNX(ctx, fmt.Sprint(g.born.UnixMilli(), key), 1, time.Minute).Val() {
-		return g.aside.fill(ctx, key, func() time.Duration { return time.Minute })
+		return g.fill(ctx, key, func() time.Duration { return time.Minute })
 	}
 	return g.rdb.Get(ctx, key).Result()
 }
@@ -217,7 +217,7 @@ func TestFactoryOfALateRestartIsNotStuck(t *testing.T) {
 	expect(t, func(env strategies.Env) strategies.Strategy {
 		_, _ = env.Source.Load(context.Background(), "k")
 		go func() {
-			for range time.Tick(45 * time.Second) { //nolint:revive // it only keeps time moving
+			for range time.Tick(45 * time.Second) { // only to keep time moving
 			}
 		}()
 		return asideOf(env)

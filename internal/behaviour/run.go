@@ -65,9 +65,12 @@ func (t *Trie) repeat(n *Node, seeds []uint64) error {
 }
 
 func (t *Trie) run(s *session, inputs []instance.Input, seeds []uint64) (*instance.Output, error) {
-	req := &instance.Request{Session: s.id, Inputs: inputs, Seeds: seeds, Deadline: t.Deadline, Scan: t.Merge, Modes: t.Modes, Leaks: t.leaky}
-	// Only a trace, an error and the loops of a call that is alone need sites.
-	if req.First, req.NoSites = t.Runs == 0, t.Merge && t.Shared; t.Blind {
+	req := &instance.Request{
+		Session: s.id, Inputs: inputs, Seeds: seeds, Deadline: t.Deadline, Modes: t.Modes,
+		Scan: t.Merge, Leaks: t.leaky, First: t.Runs == 0,
+		NoSites: t.Merge && t.Shared, // only a trace, an error and the loops of a call that is alone need them
+	}
+	if t.Blind {
 		req.Deadline = 0
 	}
 	if inputs[0].Kind == instance.Boot {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"runtime"
 	"slices"
 	"time"
@@ -13,7 +12,6 @@ import (
 	"github.com/cachecheck/cachecheck/internal/globals"
 	"github.com/cachecheck/cachecheck/internal/instance"
 	"github.com/cachecheck/cachecheck/internal/model"
-	"github.com/cachecheck/cachecheck/internal/overlay"
 	"github.com/cachecheck/cachecheck/internal/search"
 	"github.com/cachecheck/cachecheck/internal/worker"
 	"github.com/cachecheck/cachecheck/internal/world"
@@ -44,20 +42,6 @@ type attempt struct {
 	release func() // the patched executable
 }
 
-type assumptions struct {
-	world.Reductions
-	// transparent: all that calls share is in the strategy's own memory, where it can be compared.
-	transparent bool
-	// relative: the code does not depend on the date.
-	relative bool
-	// blind: it learns the time from Env.Clock alone, and no call reaches its deadline.
-	blind bool
-	// scriptCache makes the scripts that Redis has a part of the state.
-	scriptCache bool
-	// isolated gives each history its own process, and patched runs it on the patched runtime.
-	isolated, patched bool
-}
-
 // These are how many instances are kept ready to go on: in one worker, or each in its own.
 const liveSessions, liveProcesses = 48, 8
 
@@ -65,27 +49,6 @@ func (c *check) firstAttempt(scenario *model.Scenario) *attempt {
 	a := &attempt{check: c, scenario: scenario, launch: c.subject.Launch, threads: cmp.Or(c.options.Threads, runtime.GOMAXPROCS(0))}
 	a.assumeTheBest()
 	return a
-}
-
-func (a *attempt) assumeTheBest() {
-	if a.assumptions = (assumptions{patched: a.patched}); a.options.Unreduced || a.options.Uncached {
-		return
-	}
-	a.transparent, a.relative, a.blind = true, true, true
-	symmetric := !a.scenario.Search.NoSymmetry && !a.scenario.Search.Random
-	a.Reductions = world.Reductions{
-		Silence:   true,
-		Futures:   true,
-		Eager:     a.options.Eager,
-		Split:     true,
-		Ageless:   true,
-		Untime:    !a.options.KeepTime,
-		Defer:     !a.scenario.Search.Random,
-		FarClocks: !a.scenario.Untimed,
-		Symmetry:  symmetric,
-		Seating:   symmetric,
-		Order:     !slices.ContainsFunc(a.scenario.Properties, func(p model.Property) bool { return !p.Monotone }),
-	}
 }
 
 func (a *attempt) forget() {
@@ -108,13 +71,6 @@ func (a *attempt) close() {
 		a.release()
 	}
 }
-
-var (
-	errOpaque  = errors.New("the code may keep state out of sight")
-	errPatched = errors.New("the patched runtime is ready")
-	errScripts = errors.New("the code depends on which scripts Redis has")
-	errChance  = errors.New("another run might find another schedule")
-)
 
 const capturedState = "variables that the factory captures"
 
@@ -230,63 +186,4 @@ func (a *attempt) search(ctx context.Context) error {
 
 func endsTheCheck(err error) bool {
 	return errors.Is(err, errBudget) || errors.Is(err, search.ErrMemory) || errors.Is(err, context.Canceled)
-}
-
-func diverges(err error) bool {
-	failure, ok := errors.AsType[*instance.Failure](err)
-	return ok && failure.Kind == instance.Diverged
-}
-
-// retreat drops the assumption that err disproves. It returns an error if there is none to drop.
-func (a *attempt) retreat(ctx context.Context, err error) error {
-	failure, _ := errors.AsType[*instance.Failure](err)
-	diverged := diverges(err)
-	a.clean = a.clean && failure == nil && a.shared == ""
-	switch {
-	case errors.Is(err, behaviour.ErrSharedMemory):
-		a.Split = false
-		return nil
-	case errors.Is(err, behaviour.ErrAsymmetric):
-		a.Symmetry = false
-		return nil
-	case errors.Is(err, world.ErrMeetDeadline):
-		a.blind = false
-	case errors.Is(err, errScripts):
-		a.scriptCache = true
-	case errors.Is(err, errPatched):
-	case errors.Is(err, errChance):
-		a.threads, a.threaded = 1, false
-		a.assumeTheBest()
-	case errors.Is(err, world.ErrReadsClock), diverged && a.relative:
-		a.relative, a.blind = false, false
-	case errors.Is(err, errOpaque), diverged && a.transparent && a.patched:
-		a.transparent, a.relative, a.Split, a.blind, a.Ageless = false, false, false, false, false
-	case diverged && !a.isolated && !a.transparent:
-		a.isolated = true
-	case failure != nil && !a.patched:
-		if err := a.patch(ctx); err != nil {
-			return fmt.Errorf("%w. That needs the patched Go runtime, but: %w", failure, err)
-		}
-	default:
-		return err
-	}
-	a.forget()
-	return nil
-}
-
-func (a *attempt) patch(ctx context.Context) (err error) {
-	began := time.Now()
-	if a.launch.Executable, a.release, err = overlay.Build(ctx, a.options.notify); err != nil {
-		return err
-	}
-	a.deadline = a.deadline.Add(time.Since(began)) // the budget is for searching
-	a.patched = true
-	a.assumeTheBest()
-	return nil
-}
-
-func (o Options) notify(text string) {
-	if o.Notify != nil {
-		o.Notify(text)
-	}
 }

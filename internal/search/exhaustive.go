@@ -16,7 +16,7 @@ type stage struct {
 
 // Exhaustive covers every schedule, and returns the first that halts; or nil. A search of them all
 // may sink into long schedules that have no flaw, so it looks first where flaws usually are: among
-// few callers, and in few instants.
+// few callers, in few instants, and among states that differ in outline.
 func Exhaustive(w *world.World, meter *Meter) (found *Schedule, err error) {
 	faults, all, few := w.MaxFaults, w.MaxCallers, min(w.MaxCallers, world.FewCallers)
 	settles := func(s stage) bool {

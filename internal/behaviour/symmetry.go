@@ -88,9 +88,14 @@ func (t *Trie) alike(edges []*Edge, g *Group) bool {
 				for m, e := range edges {
 					words[m] = e.Ops[i].Commands[c][w]
 				}
-				if !t.sameOrToken(words, g) {
+				if t.sameOrToken(words, g) {
+					continue
+				}
+				ttl, long := shortestIfLong(words, ttlUnit(command, w))
+				if !long {
 					return false
 				}
+				t.even(edges, i, c, w, ttl)
 			}
 		}
 	}

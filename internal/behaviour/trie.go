@@ -55,6 +55,8 @@ type Trie struct {
 	Drew bool
 	// FactoryActs says that an instance has made a request or drawn before its first call.
 	FactoryActs atomic.Bool
+	// Evened says that some edges have another caller's long TTL, so that they serve symmetry alone.
+	Evened atomic.Bool
 
 	nodes    uint32
 	payloads map[instance.Payload]*Payload
@@ -139,10 +141,7 @@ func (t *Trie) record(n *Node, in Input, seeds []uint64) (*Edge, error) {
 	novel := n == t.Origin
 	for _, op := range out.Ops {
 		content := op.Content()
-		if t.meanings[content] == 0 {
-			t.meanings[content] = uint32(len(t.meanings) + 1)
-		}
-		e.Ops = append(e.Ops, &Op{op, t.meanings[content]})
+		e.Ops = append(e.Ops, &Op{op, t.meaningOf(content)})
 		novel = t.firstSight(content) || novel
 	}
 	for _, ret := range out.Returns {
@@ -169,6 +168,13 @@ func (t *Trie) record(n *Node, in Input, seeds []uint64) (*Edge, error) {
 		return e, t.repeat(to, seeds)
 	}
 	return e, nil
+}
+
+func (t *Trie) meaningOf(content digest.Sum) uint32 {
+	if t.meanings[content] == 0 {
+		t.meanings[content] = uint32(len(t.meanings) + 1)
+	}
+	return t.meanings[content]
 }
 
 func (t *Trie) firstSight(content digest.Sum) bool {

@@ -67,12 +67,15 @@ func (a *attempt) retreat(ctx context.Context, err error) error {
 	diverged := diverges(err)
 	a.clean = a.clean && failure == nil && a.shared == ""
 	switch {
-	case errors.Is(err, behaviour.ErrSharedMemory):
-		a.Split = false
-		return nil
-	case errors.Is(err, behaviour.ErrAsymmetric):
-		a.Symmetry = false
-		return nil
+	case errors.Is(err, behaviour.ErrSharedMemory), errors.Is(err, behaviour.ErrAsymmetric):
+		if errors.Is(err, behaviour.ErrSharedMemory) {
+			a.Split = false
+		} else {
+			a.Symmetry = false
+		}
+		if !a.trie.Evened.Load() {
+			return nil // what is recorded still holds
+		}
 	case errors.Is(err, world.ErrMeetDeadline):
 		a.blind = false
 	case errors.Is(err, errScripts):

@@ -14,7 +14,8 @@ func instanceSeed(seed uint64, i, generation int32) uint64 {
 
 func (w *World) seedsOf(s *State, u int32, slots int32) []uint64 {
 	if w.Split {
-		return append(w.seeds[:0], 0, w.parts[u].seed)
+		w.seeds = append(w.seeds[:0], 0, w.parts[u].seed)
+		return w.seeds
 	}
 	w.seeds = append(w.seeds[:0], make([]uint64, slots+1)...)
 	w.seeds[0] = instanceSeed(w.Scenario.Seed, u, s.instances[u].generation)

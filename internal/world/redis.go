@@ -114,7 +114,7 @@ func (w *World) execute(s *State, f *flight, full bool) *behaviour.Payload {
 		s.halt(Halt{Err: errTimed})
 	case e.ReadsClock && w.Trie.Relative:
 		s.halt(Halt{Err: ErrReadsClock})
-	case w.Symmetry && e.leaksTo(f.call):
+	case w.Symmetry && e.leaksTo(f.call), e.ReadsTTL && w.Trie.Evened.Load():
 		s.halt(Halt{Err: behaviour.ErrAsymmetric})
 	}
 	if w.recorder != nil {

@@ -2,13 +2,17 @@ package world
 
 import (
 	"math"
+	"slices"
 	"time"
+
+	"github.com/cachecheck/cachecheck/internal/behaviour"
+	"github.com/cachecheck/cachecheck/internal/store"
 )
 
 const (
 	endless time.Duration = math.MaxInt64
 	// Clocks with more than this left are left out of a coarse hash. Any values would be correct.
-	farTTL   = 30 * time.Second
+	farTTL   = behaviour.LongTTL
 	farAlarm = 5 * time.Second
 )
 
@@ -52,6 +56,11 @@ func (w *World) Slack(s *State) Slack {
 		}
 	}
 	return slack
+}
+
+// comesNear reports whether a far TTL stops being one within d.
+func comesNear(k *store.Keyspace, d time.Duration) bool {
+	return slices.ContainsFunc(k.Life, func(life time.Duration) bool { return life > farTTL && life-d <= farTTL })
 }
 
 // Now is the time since the schedule began.

@@ -117,6 +117,9 @@ func (w *World) tick(s *State, d time.Duration) {
 	for i := range s.flights {
 		s.flights[i].due = max(s.flights[i].due-d, 0)
 	}
+	if w.Trie.Evened.Load() && (comesNear(&s.redis, d) || comesNear(&s.replica, d)) {
+		s.halt(Halt{Err: behaviour.ErrAsymmetric})
+	}
 	var expired func(string)
 	if w.recorder != nil {
 		expired = w.recorder.expired
@@ -228,7 +231,7 @@ func (w *World) reportStuck(s *State, u int32, message string) {
 	s.violate(NoDeadlock, message, stuckAdvice)
 }
 
-const year = 365 * 24 * time.Hour
+const year = behaviour.Year
 
 func (w *World) endSettling(s *State) {
 	s.phase, s.horizon, s.settled, s.quiet = probing, never, true, 0

@@ -184,14 +184,16 @@ func (w *World) feed(s *State, u int32, in behaviour.Input) *behaviour.Edge {
 }
 
 func (w *World) dropFlights(s *State, doomed func(*flight) bool) {
-	s.flights = slices.DeleteFunc(s.flights, func(f flight) bool {
-		if !doomed(&f) {
-			return false
+	kept := s.flights[:0]
+	for i := range s.flights {
+		if f := &s.flights[i]; doomed(f) {
+			s.units[f.unit].flights--
+			w.endLoad(s, f)
+		} else {
+			kept = append(kept, *f)
 		}
-		s.units[f.unit].flights--
-		w.endLoad(s, &f)
-		return true
-	})
+	}
+	s.flights = kept
 }
 
 // vacate forgets the calls of a unit that has nothing left of them.

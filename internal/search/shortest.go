@@ -19,11 +19,16 @@ const (
 // Minimise takes what [Exhaustive] found, and returns the violating schedule with the fewest
 // faults, then callers, then moves. Past its limits, it tries outlines, and settles for a local minimum.
 func Minimise(w *world.World, meter *Meter, found *Schedule) *Schedule {
-	exact := true // until a search proves too large
+	// Exact searches share one limit, and outlines take over once they have spent it.
+	exact, lastStep := true, w.Trie.Steps.Load()+maxFewerSteps
 	within := func(faults, callers int) bool {
 		w.MaxFaults, w.MaxCallers = faults, callers
 		for {
-			fewer, err := stage{outlines: !exact, states: maxFewerStates, steps: maxFewerSteps}.depthFirst(w, meter).run()
+			search := stage{outlines: !exact, states: maxFewerStates, steps: maxFewerSteps}.depthFirst(w, meter)
+			if exact {
+				search.lastStep = lastStep
+			}
+			fewer, err := search.run()
 			if err == nil && fewer != nil && fewer.End.Halt.Violation != nil {
 				found = fewer
 				return true
@@ -36,7 +41,7 @@ func Minimise(w *world.World, meter *Meter, found *Schedule) *Schedule {
 	for faults := meter.Covered + 1; faults < int(found.End.Faults) && !within(faults, w.Scenario.Callers()); {
 		faults++
 	}
-	exact = true
+	exact, lastStep = true, w.Trie.Steps.Load()+maxFewerSteps
 	for callers := 1; callers < int(found.End.Callers) && !within(int(found.End.Faults), callers); {
 		callers++
 	}

@@ -7,4 +7,4 @@ import (
 	"os"
 )
 
-func openPipe(fd uintptr) io.ReadWriter { return os.NewFile(fd, "pipe") }
+func quick(file *os.File) io.ReadWriter { return file }

@@ -64,10 +64,9 @@ func start(ctx context.Context, launch Launch) (*process, error) {
 		cmd:      exec.Command(launch.Executable, launch.Args...),
 		pipes:    [2]*os.File{requestsOut, outputsIn},
 		launch:   launch,
-		requests: gob.NewEncoder(requestsOut),
-		outputs:  gob.NewDecoder(bufio.NewReader(outputsIn)),
+		requests: gob.NewEncoder(quick(requestsOut)),
+		outputs:  gob.NewDecoder(bufio.NewReader(quick(outputsIn))),
 	}
-	_, _ = requestsOut.Fd(), outputsIn.Fd() // which makes them block: the poller takes longer than a step
 	p.cmd.Dir = startDir
 	p.cmd.Env = append(slices.Concat(startEnv, launch.Env), jobVariable+"="+launch.Job, "GOMAXPROCS=1",
 		"GODEBUG="+SeedableDebug(), "GOTRACEBACK=single", "GORACE=atexit_sleep_ms=0")

@@ -56,7 +56,7 @@ func takeJob() string {
 }
 
 var listen = sync.OnceValues(func() (requests *gob.Decoder, briefing []byte) {
-	requests = gob.NewDecoder(bufio.NewReader(openPipe(requestsFile)))
+	requests = gob.NewDecoder(bufio.NewReader(quick(os.NewFile(requestsFile, "requests"))))
 	if requests.Decode(&briefing) != nil {
 		os.Exit(1)
 	}
@@ -91,7 +91,7 @@ func ServeTest(factory strategies.Factory, test unsafe.Pointer) {
 	debug.SetMaxStack(maxStack)
 
 	requests, _ := listen()
-	outputs := gob.NewEncoder(openPipe(outputsFile))
+	outputs := gob.NewEncoder(quick(os.NewFile(outputsFile, "outputs")))
 	var sending sync.Mutex
 	send := func(out *instance.Output) {
 		sending.Lock()

@@ -11,8 +11,11 @@ import (
 // TTL is read or runs low, it matters only that it is long. So all get the shortest, and the world
 // watches for that.
 
-// A TTL is long if it is above LongTTL, and at most a Year, which properties can tell.
-const LongTTL, Year = 30 * time.Second, 365 * 24 * time.Hour
+// A TTL is long if it is above LongTTL, and below a Year, which properties can tell.
+const (
+	LongTTL = 30 * time.Second
+	Year    = 365 * 24 * time.Hour
+)
 
 // ttlUnit returns the unit of a command's i-th word, or 0 if that is no TTL.
 func ttlUnit(words []string, i int) time.Duration {

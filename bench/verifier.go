@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/cachecheck/cachecheck/internal/model"
 )
@@ -17,34 +18,36 @@ import (
 //go:embed *.pml
 var models embed.FS
 
-// verify compiles Spin's verifier for the contest's model, and measures it.
-func (l *lab) verify(c contest) (outcome, error) {
+// verifier compiles Spin's verifier for the contest's model, and returns a function that measures one run.
+func (l *lab) verifier(c contest) (func(watching) (outcome, error), error) {
 	for _, program := range []string{"spin", "gcc"} {
 		if _, err := exec.LookPath(program); err != nil {
-			return outcome{}, fmt.Errorf("%w; on Debian: apt-get install spin gcc", err)
+			return nil, fmt.Errorf("%w; on Debian: apt-get install spin gcc", err)
 		}
 	}
 	dir, err := os.MkdirTemp(l.dir, "spin-")
 	if err != nil {
-		return outcome{}, err
+		return nil, err
 	}
 	if err := os.CopyFS(dir, models); err != nil {
-		return outcome{}, err
+		return nil, err
 	}
 	if _, err := l.tool(dir, "spin", append(strings.Fields(c.defines), "-a", c.file)...); err != nil {
-		return outcome{}, err
+		return nil, err
 	}
 	if _, err := l.tool(dir, "gcc", sized(l, "-O2", "-O0"), "-DSAFETY", "-DMEMLIM=8192", "-o", "pan", "pan.c"); err != nil {
-		return outcome{}, err
+		return nil, err
 	}
 	table := fmt.Sprint("-w", sized(l, cmp.Or(c.hashBits, 24), 18))
-	printed, spent, err := l.measure(l.runs, withMemory, filepath.Join(dir, "pan"), "-m10000", table)
-	if err != nil {
-		return outcome{}, err
-	}
-	o, err := readVerifier(string(printed))
-	o.cost = spent
-	return o, err
+	return func(watch watching) (outcome, error) {
+		printed, spent, err := l.measure(1, watch, filepath.Join(dir, "pan"), "-m10000", table)
+		if err != nil {
+			return outcome{}, err
+		}
+		o, err := readVerifier(string(printed))
+		o.cost = spent
+		return o, err
+	}, nil
 }
 
 var (
@@ -81,14 +84,36 @@ type contest struct {
 // roomy lets explore finish whatever Spin can.
 const roomy = " --budget 300s --memory 8192"
 
+// runsPerTurn is how often explore runs for each run of Spin, which lasts far longer.
+const runsPerTurn = 5
+
+// typical returns the median time, and the memory of the first run, which alone is watched.
+func typical(runs []cost) cost {
+	var walls []time.Duration
+	for _, run := range runs {
+		walls = append(walls, run.wall)
+	}
+	return cost{wall: median(walls), memory: runs[0].memory}
+}
+
 // hold adds a row for each checker, and fails unless both give the expected verdict.
 func (l *lab) hold(c contest, s *sheet) (spin, ours outcome, err error) {
-	if spin, err = l.verify(c); err != nil {
+	verify, err := l.verifier(c)
+	if err != nil {
 		return spin, ours, err
 	}
-	if ours, err = l.check(l.runs, withMemory, c.flags+roomy); err != nil {
-		return spin, ours, err
+	// They take turns, so that a spell in which the machine is slow falls on both.
+	var spinRuns, ourRuns []cost
+	for round := range l.runs {
+		if spin, err = verify(round == 0); err != nil {
+			return spin, ours, err
+		}
+		if ours, err = l.check(runsPerTurn, round == 0, c.flags+roomy); err != nil {
+			return spin, ours, err
+		}
+		spinRuns, ourRuns = append(spinRuns, spin.cost), append(ourRuns, ours.cost)
 	}
+	spin.cost, ours.cost = typical(spinRuns), typical(ourRuns)
 	if spin.Verdict != c.want || ours.Verdict != c.want {
 		err = fmt.Errorf("%s should be %s, but Spin says %s and explore says %s", c.work, code(c.want), spin.verdict(), ours.verdict())
 	}

@@ -25,19 +25,18 @@ func (t *Trie) extend(n *Node, in Input, seeds []uint64) (*instance.Output, *ses
 	} else {
 		s, inputs = t.spare(), append(history(n), last)
 	}
-	out, err := t.run(s, inputs, seeds)
+	out, err := t.run(s, &instance.Request{Inputs: inputs, Seeds: seeds})
 	if err == nil && out.Ended && out.Failure != nil && out.Failure.Kind == instance.Panicked && t.Runs > 1 {
 		// What an earlier history left behind may be to blame, so try this one alone.
 		first := out.Failure
 		s = t.spare()
-		if out, err = t.run(s, append(history(n), last), seeds); err == nil && out.Failure == nil {
+		if out, err = t.run(s, &instance.Request{Inputs: append(history(n), last), Seeds: seeds}); err == nil && out.Failure == nil {
 			return nil, nil, &instance.Failure{Kind: instance.Diverged, Text: first.Text, Site: first.Site}
 		}
 	}
 	if err == nil && out.Note == instance.Somewhere {
-		t.leaky, s = true, t.spare()
-		out, err = t.run(s, append(history(n), last), seeds)
-		t.leaky = false
+		s = t.spare()
+		out, err = t.run(s, &instance.Request{Inputs: append(history(n), last), Seeds: seeds, Leaks: true})
 	}
 	switch {
 	case err != nil:
@@ -53,7 +52,7 @@ func (t *Trie) extend(n *Node, in Input, seeds []uint64) (*instance.Output, *ses
 // repeat runs the code along n's history again, and reports any difference.
 func (t *Trie) repeat(n *Node, seeds []uint64) error {
 	s := t.spare()
-	out, err := t.run(s, history(n), seeds)
+	out, err := t.run(s, &instance.Request{Inputs: history(n), Seeds: seeds})
 	if err != nil || out.Failure == nil {
 		return err
 	}
@@ -64,23 +63,21 @@ func (t *Trie) repeat(n *Node, seeds []uint64) error {
 	return &failure
 }
 
-func (t *Trie) run(s *session, inputs []instance.Input, seeds []uint64) (*instance.Output, error) {
-	req := &instance.Request{
-		Session: s.id, Inputs: inputs, Seeds: seeds, Deadline: t.Deadline, Modes: t.Modes,
-		Scan: t.Merge, Leaks: t.leaky, First: t.Runs == 0,
-		NoSites: t.Merge && t.Shared, // only a trace, an error and the loops of a call that is alone need them
-	}
+// run completes a request with the trie's settings, and sends it to a session.
+func (t *Trie) run(s *session, req *instance.Request) (*instance.Output, error) {
+	req.Session, req.Deadline, req.Modes, req.Scan, req.First = s.id, t.Deadline, t.Modes, t.Merge, t.Runs == 0
+	req.NoSites = t.Merge && t.Shared // only a trace, an error and the loops of a call that is alone need them
 	if t.Blind {
 		req.Deadline = 0
 	}
-	if inputs[0].Kind == instance.Boot {
+	if req.Inputs[0].Kind == instance.Boot {
 		t.Runs++
 	}
 	if t.Relative {
 		// No two runs share a date, an hour, a second or a fraction of one.
 		req.Shift = time.Duration(t.Runs%10_000+1) * (25*time.Hour + 61*time.Second + 377_777_777)
 	}
-	s.at, s.used = nil, t.Steps.Add(int64(len(inputs)))
+	s.at, s.used = nil, t.Steps.Add(int64(len(req.Inputs)))
 	out, err := t.Runner.Run(req)
 	if err == nil && out.Ended {
 		for i := range t.live {

@@ -64,7 +64,6 @@ type Trie struct {
 	merged   map[digest.Sum]*Node
 	audited  map[digest.Sum]bool
 	live     []session
-	leaky    bool // the run in progress is to say where goroutines remain
 	symmetry
 	futures
 }

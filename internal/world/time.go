@@ -81,10 +81,11 @@ func (w *World) pausedTimerMoves(s *State, i int32, moves []model.Move) []model.
 		}
 	}
 	slices.Sort(due)
+	next := w.nextInstant(s)
 	for _, left := range due {
 		// Calls that only sleep cannot tell a pause that ends as the first of them wakes.
 		m := model.Move{Kind: model.Tick, Index: int(left)}
-		if left > 0 && (waiting || left > due[0]) && left < w.nextInstant(s) && !slices.Contains(moves, m) {
+		if left > 0 && (waiting || left > due[0]) && left < next && !slices.Contains(moves, m) {
 			moves = append(moves, m)
 		}
 	}

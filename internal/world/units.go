@@ -143,11 +143,12 @@ func (w *World) deliver(s *State, i int, waiting pending, o overtaker) {
 		w.recorder.answered(&f)
 	}
 	w.endLoad(s, &f)
+	in := behaviour.Input{Payload: f.answer, Target: f.op.ID}
 	if o.instance != 0 {
-		w.feedOvertaken(s, o, f.unit, behaviour.Input{Payload: f.answer, Target: f.op.ID})
+		w.feedOvertaken(s, o, f.unit, in)
 		return
 	}
-	e := w.feed(s, f.unit, behaviour.Input{Payload: f.answer, Target: f.op.ID})
+	e := w.feed(s, f.unit, in)
 	w.couldWait(s, waiting, pending{unit: f.unit + 1, call: f.call}, e, f.due <= 0)
 }
 
